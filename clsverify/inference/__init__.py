@@ -1,0 +1,1 @@
+"""Estimators, and the bracket of Γ_n."""

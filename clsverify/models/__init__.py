@@ -1,0 +1,1 @@
+"""Links, node densities, latent spaces, graph laws and subsamplers."""

@@ -1,0 +1,1 @@
+"""Summaries, verdicts, figures and the report page."""
