@@ -4,3 +4,6 @@ from .registry import register as register
 from .sweep.experiment import Cost as Cost
 from .sweep.experiment import Outcome as Outcome
 from .sweep.experiment import method as method
+from .sweep.results import Results as Results
+from .sweep.results import load_results as load_results
+from .sweep.results import open_results as open_results
