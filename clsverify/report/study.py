@@ -1,0 +1,90 @@
+"""The presenting half of a study. Every name is optional.
+
+A study's module may define
+
+- ``CLAIMS``: a dict from each claim's name to its statement in plain words;
+- ``CHECKS``: a list of `Check`; by default there are no verdicts;
+- ``FIGURES``: a list of `Plot`; by default each measured column against n, or the first swept key;
+- ``RATES``: a list of `Rate`; by default each measured column's slope in n;
+- ``MEASURES``: the columns that tables show unless asked for others; by default all;
+- ``METHODS``: what one replicate does, in a paragraph; the report adds the grid and the versions.
+
+Checks, plots and rates are made once for each combination of the keys that they do not range
+``across``, so a key that a user adds to the sweep is never averaged away.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import pandas as pd
+
+from .summary import Measure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Verdict = Literal["supported", "refuted", "vacuous", "inconclusive"]
+
+
+class Finding(NamedTuple):
+    """What a rule made of one case."""
+
+    verdict: Verdict
+    evidence: str
+
+
+class Rule(NamedTuple):
+    """A way to reach a verdict from the finished rows of one case; see `clsverify.report.rules`."""
+
+    text: str
+    """The rule in words, for the report."""
+    decide: Callable[[pd.DataFrame], Finding]
+    across: Sequence[str] = ()
+    """The keys that one case spans, such as the n of a slope."""
+
+
+class Check(NamedTuple):
+    """One check of a claim. ``where`` and ``control`` are conditions, such as ``"n > 64"``."""
+
+    claim: str
+    name: str
+    statement: str
+    """What is checked, in plain words."""
+    rule: Rule
+    where: Measure = True
+    """Which of the rows with role ``check`` are judged."""
+    control: Measure | None = None
+    """Which of the rows with role ``control`` the same rule must refute (``True``: all of them).
+
+    Unless it refutes each such case, the check is inconclusive.
+    """
+    form: Literal["printed", "corrected"] = "printed"
+    across: Sequence[str] = ()
+    """More keys for one case to span."""
+    borderline: Measure = False
+    """The cases, named beforehand, whose verdict may change with the seed."""
+
+
+class Plot(NamedTuple):
+    """One figure. ``draw(figure, rows)`` fills an empty figure and returns the data it drew."""
+
+    name: str
+    caption: str
+    draw: Callable[["Figure", pd.DataFrame], pd.DataFrame]
+    across: Sequence[str] = ("n",)
+    """The keys that ``draw`` tells apart. Each combination of the others gets its own figure."""
+    where: Measure = True
+    """Which of the finished rows are drawn, of either role."""
+    arrays: bool = False
+    """Whether rows get a column ``arrays``, each a dict of the replicate's stored arrays."""
+
+
+class Rate(NamedTuple):
+    """A log-log slope for ``rates.csv``, with the slope that theory predicts."""
+
+    y: str
+    predicted: Measure = float("nan")
+    x: str = "n"
+    where: Measure = True
+    across: Sequence[str] = ()
+    """Keys that change along with ``x``."""
