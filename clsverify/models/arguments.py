@@ -1,0 +1,18 @@
+"""Checks of scalar arguments, with messages that name the argument."""
+
+import math
+import numbers
+
+from ..errors import InputError
+
+
+def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def check_positive(name: str, value: object, most: float = math.inf) -> None:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) <= most or value == math.inf:
+        span = "finite" if most == math.inf else f"at most {most:g}"
+        raise InputError(f"{name} must be positive and {span}, not {value!r}")

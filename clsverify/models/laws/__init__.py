@@ -1,0 +1,1 @@
+"""Laws of random graphs: dense and vertex-exchangeable, or sparse."""
