@@ -18,6 +18,7 @@ from .models.laws.mondrian import Mondrian as Mondrian
 from .models.laws.relational import InfiniteRelational as InfiniteRelational
 from .models.laws.relational import LatentFeatures as LatentFeatures
 from .registry import register as register
+from .report.build import write_report as write_report
 from .report.counts import binomial_interval as binomial_interval
 from .report.counts import gather as gather
 from .report.counts import spread as spread
@@ -43,6 +44,7 @@ from .report.study import Finding as Finding
 from .report.study import Plot as Plot
 from .report.study import Rate as Rate
 from .report.study import Rule as Rule
+from .report.study import Table as Table
 from .report.summary import estimate_slope as estimate_slope
 from .report.summary import summarise as summarise
 from .report.verdicts import judge as judge

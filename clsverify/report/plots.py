@@ -47,7 +47,10 @@ def legend_below(figure: "Figure", columns: int = 4) -> None:
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries = entries | dict(zip(labels, handles, strict=True)) | entries
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    if entries:
+        # A narrow figure has room for fewer columns.
+        columns = max(1, min(columns, int(columns * figure.get_figwidth() / 6)))
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
 def log_axes(ax: "Axes", sizes: Any, y: bool = True) -> None:

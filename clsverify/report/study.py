@@ -6,6 +6,7 @@ A study's module may define
 - ``CHECKS``: a list of `Check`; by default there are no verdicts;
 - ``FIGURES``: a list of `Plot`; by default each measured column against n, or the first swept key;
 - ``RATES``: a list of `Rate`; by default each measured column's slope in n;
+- ``TABLES``: a list of `Table`, beyond the summary and the slopes;
 - ``MEASURES``: the columns that tables show unless asked for others; by default all;
 - ``METHODS``: what one replicate does, in a paragraph; the report adds the grid and the versions.
 
@@ -88,3 +89,13 @@ class Rate(NamedTuple):
     where: Measure = True
     across: Sequence[str] = ()
     """Keys that change along with ``x``."""
+    name: str = ""
+    """What the table calls ``y``, if that is an expression."""
+
+
+class Table(NamedTuple):
+    """One more table, written as NAME.csv. ``make`` is given the finished rows."""
+
+    name: str
+    caption: str
+    make: Callable[[pd.DataFrame], pd.DataFrame]

@@ -1,0 +1,54 @@
+"""The methods paragraph of a report, written from the rows and the record of the runs."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..sweep.manifest import Manifest
+from .summary import cases, failed, unconverged, value_text
+
+
+def methods_text(rows: pd.DataFrame, manifest: Manifest) -> str:
+    """What was run, in sentences that can go into a paper."""
+    sentences = [_grid(case["role"], group, manifest) for case, group in cases(rows, ["role"])]
+    lost = int(failed(rows).sum())
+    stalled = f" and {unconverged(rows).sum():,} did not converge (these are included)"
+    seeds = _listed([value_text(seed) for seed in sorted(rows["seed"].unique())])
+    sentences += [
+        f"Of {len(rows):,} replicates, {lost:,} failed{stalled if 'converged' in rows else ''}.",
+        f"Each replicate's random numbers come from a hash of the seed ({seeds}), its number and "
+        "its data parameters.",
+        "Means are given ± their Monte Carlo standard error. A slope is that of least squares for "
+        "the logarithm of the mean on the logarithm of the size; its interval holds Monte Carlo "
+        "error only, by the delta method.",
+    ]
+    return " ".join(sentences)
+
+
+def _grid(role: str, rows: pd.DataFrame, manifest: Manifest) -> str:
+    counts = rows.groupby(manifest.cell_keys, dropna=False).size()
+    each = f"{counts.min()}" + (f" to {counts.max()}" if counts.max() > counts.min() else "")
+    values = {key: rows[key].drop_duplicates().sort_values() for key in manifest.keys}
+    swept = [
+        f"{key} ({', '.join(map(value_text, taken))})"
+        for key, taken in values.items()
+        if len(taken) > 1
+    ]
+    fixed = [
+        f"{key} = {value_text(taken.iloc[0])}"
+        for key, taken in values.items()
+        if len(taken) == 1
+        and taken.notna().all()
+        # Controls are described by what sets them apart.
+        and (role == "check" or taken.iloc[0] != manifest.defaults.get(key))
+    ]
+    cells = f"{len(counts)} cell{'s' * (len(counts) > 1)}"
+    return (
+        f"The {role}s took {cells} of {each} replicate{'s' * (each != '1')}"
+        + (f", varying {_listed(swept)}" if swept else "")
+        + (f", with {_listed(fixed)}." if fixed else ".")
+    )
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,0 +1,46 @@
+"""Offline HTML pages from Jinja templates. Every value is escaped."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup
+
+from .formats import cell_texts, is_numeric
+
+MOST_LINES = 400
+"""Of a table on a page; its CSV file has them all."""
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template of ``clsverify/report/templates``."""
+    return environment().get_template(template).render(**values)
+
+
+@functools.cache
+def environment() -> jinja2.Environment:
+    """The templates, and the filter ``table`` for a DataFrame."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["table"] = _table
+    return templates
+
+
+def _table(table: pd.DataFrame, keys: Sequence[str] = ()) -> Markup:
+    shown = table.head(MOST_LINES)
+    return Markup(
+        render(
+            "table.html.jinja",
+            names=list(shown),
+            numeric=[is_numeric(column) for _, column in shown.items()],
+            lines=zip(*cell_texts(shown, keys=keys), strict=True),
+            hidden=len(table) - len(shown),
+        )
+    )

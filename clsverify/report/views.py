@@ -1,0 +1,105 @@
+"""What ``clsverify table`` prints. Imports neither JAX nor matplotlib."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..sweep.loading import import_study
+from ..sweep.results import open_results
+from . import tables
+from .formats import format_table, with_errors
+from .study import Rate
+from .summary import case_text, failed, key_columns, measured_columns, summarise, varying_keys
+from .verdicts import COLUMNS, judge
+
+
+def table_text(
+    folder: Path,
+    kind: str = "summary",
+    *,
+    where: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    by: Sequence[str] = (),
+    pivot: str | None = None,
+    form: str = "text",
+) -> tuple[str, list[str]]:
+    """A folder's ``summary``, ``raw`` rows, ``rates`` or ``verdicts``; and notes for its reader."""
+    if by and kind != "summary":
+        raise InputError(f"--by groups the summary: leave it out with --{kind}")
+    if pivot and kind not in ("summary", "rates"):
+        raise InputError(f"--pivot spreads the summary or the rates: leave it out with --{kind}")
+    results = open_results(folder)
+    rows, notes = tables.chosen_rows(results, where), results.notes
+    keys = key_columns(rows)
+    if lost := failed(rows).sum():
+        notes.append(f"{lost} of {len(rows)} replicates failed.")
+    everything = list(columns) == ["all"] or (form == "csv" and not columns)
+    columns = [] if everything else columns
+
+    def study() -> Any:
+        try:
+            return import_study(results.manifest.module, results.manifest.imports)
+        except InputError as error:
+            if kind == "verdicts":
+                raise
+            notes.append(f"The study's own choice of columns is not used: {error}")
+            return None
+
+    if kind == "raw":
+        _require("column", columns, rows)
+        chosen = [*keys, "replicate", *columns, "status"]
+        table = rows[list(dict.fromkeys(chosen))] if columns else rows
+    elif kind == "verdicts":
+        _require("column", columns, COLUMNS)
+        table = judge(tables.with_controls(rows, results), getattr(study(), "CHECKS", []))
+        table, keys = table[list(columns) or COLUMNS[: None if everything else 7]], []
+    elif kind == "rates":
+        table = tables.rates_table(rows, _rates(study(), rows, columns))
+        keys = [*keys, "y", "x"]
+        if table.empty:
+            notes.append("A slope needs three sizes, each with two replicates and a positive mean.")
+    else:
+        _require("measured column", columns, measured_columns(rows))
+        _require("key", by, keys)
+        if by:
+            keys = _grouping(rows, [*by, *([pivot] if pivot in keys else [])], notes)
+        shown = columns or tables.shown_measures(None if everything else study(), rows)
+        table = summarise(rows, shown, keys)
+    _require("key", [pivot] if pivot else [], [key for key in keys if key in table])
+    if form != "csv":
+        table, fixed = tables.tidy(table, [key for key in keys if key not in (pivot, "y")])
+        table = table if kind == "raw" else with_errors(table)
+        notes += [f"In every line: {case_text(fixed)}"] * bool(fixed)
+    if pivot:
+        table = tables.pivot(table, keys, pivot)
+    return format_table(table, form, keys), notes
+
+
+def _require(what: str, names: Iterable[str], known: Any) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown {what} {name!r}: choose from {', '.join(known)}")
+
+
+def _rates(study: Any, rows: pd.DataFrame, columns: Sequence[str]) -> list[Rate]:
+    """The study's slopes, or those of the columns named, with any prediction that it has."""
+    rates = tables.study_rates(study, rows)
+    named = [rate.name or rate.y for rate in rates]
+    others = measured_columns(rows) if "n" in rows else []
+    _require("measured column", columns, dict.fromkeys([*named, *others]))
+    chosen = [rate for rate in rates if not columns or (rate.name or rate.y) in columns]
+    return chosen + [Rate(name) for name in columns if name not in named]
+
+
+def _grouping(rows: pd.DataFrame, by: list[str], notes: list[str]) -> list[str]:
+    """The keys asked for. Controls, and rows of other code, are never pooled with the rest."""
+    by = list(dict.fromkeys(["role", *by, "version"]))
+    if pooled := varying_keys(rows, by):
+        notes.append(
+            f"Pooled over {', '.join(pooled)}: standard errors treat the pooled rows as one "
+            "independent sample."
+        )
+    return by
