@@ -1,6 +1,6 @@
 """Helpers that draw on given axes and return the data they drew."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .summary import (
     estimate_slope,
     evaluate,
     failed,
+    value_text,
     varying_keys,
 )
 
@@ -41,6 +42,37 @@ def panels(
     return figure.subplots(rows, columns, squeeze=False, **options)
 
 
+def facets(
+    figure: "Figure", rows: pd.DataFrame, column: str, row: str | None = None, **options: Any
+) -> Iterator[tuple["Axes", pd.DataFrame]]:
+    """A titled panel for each value of the key ``column`` (and ``row``), with its rows."""
+    keys = [column, row] if row else [column]
+    places = [rows.groupby(key, dropna=False).ngroup() for key in keys]
+    across, down = places if row else (places[0], 0 * places[0])
+    axes = panels(figure, down.max() + 1, across.max() + 1, **options)
+    for (i, j), ax in np.ndenumerate(axes):
+        group = rows[(down == i) & (across == j)]
+        if group.empty:
+            ax.set_axis_off()
+            continue
+        # A fixed height spares matplotlib a search for it at every drawing.
+        ax.set_title(", ".join(_title(key, group[key].iloc[0]) for key in keys), y=1)
+        yield ax, group
+
+
+def _title(key: str, value: Any) -> str:
+    if isinstance(value, str):
+        return plain(value[:1].upper() + value[1:])
+    return f"{'$T$' if key == 'temperature' else plain(key)} = {value_text(value)}"
+
+
+def slope_text(rows: pd.DataFrame, y: Measure, x: str = "n") -> str:
+    """The log-log slope ± half its 95% interval; empty where there is none."""
+    slope = estimate_slope(rows, y, x)
+    margin = slope.interval()[1] - slope.value
+    return f"{slope.value:.2f} ± {margin:.2f}".replace("-", "−") if np.isfinite(margin) else ""
+
+
 def legend_below(figure: "Figure", columns: int = 4) -> None:
     """One legend for all panels, with each label once."""
     entries: dict[str, Any] = {}
@@ -61,7 +93,15 @@ def log_axes(ax: "Axes", sizes: Any, y: bool = True) -> None:
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.set_xticks([], minor=True)
     if y:
-        ax.set_yscale("log")
+        log_y(ax)
+
+
+def log_y(ax: "Axes") -> None:
+    """A logarithmic vertical axis with a handful of labelled ticks."""
+    from .ticks import label_log_axis  # Imports matplotlib, which a table never needs.
+
+    ax.set_yscale("log")
+    label_log_axis(ax.yaxis)
 
 
 def mean_table(rows: pd.DataFrame, y: Measure, x: str = "n") -> pd.DataFrame:
@@ -96,9 +136,8 @@ def plot_means(
         if table.empty:
             continue
         name = " ".join(filter(None, [label, plain(case_text(case))]))
-        if slopes and np.isfinite((slope := estimate_slope(group, y, x)).value):
-            margin = slope.interval()[1] - slope.value
-            name += f"{': ' if name else ''}slope ${slope.value:.2f} \\pm {margin:.2f}$"
+        if slopes and (slope := slope_text(group, y, x)):
+            name += f"{': ' if name else ''}slope {slope}"
         options = {"marker": MARKERS[len(ax.containers) % len(MARKERS)], "elinewidth": 0.7} | style
         margins = (table["high"] - table["mean"]).fillna(0)
         ax.errorbar(table[x], table["mean"], margins, label=name, **options)
@@ -146,5 +185,6 @@ def plot_tail(
     for index, (name, label) in enumerate(bounds.items()):
         dashes = ("-", "--", "-.", ":")[index % 4]
         ax.plot(table[threshold], table[name].clip(upper=1), dashes, color=f"C{index}", label=label)
-    ax.set(yscale="log", ylim=(0.2 / table["trials"].iloc[0], 2))
+    log_y(ax)
+    ax.set_ylim(0.2 / table["trials"].iloc[0], 2)
     return table
