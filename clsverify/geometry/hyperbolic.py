@@ -1,0 +1,97 @@
+"""The ball of radius ρ in H^d, curvature −1."""
+
+import math
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..errors import Impossible
+from .chart import Chart, Rows, column_norms, squared_gap
+from .manifold import Manifold, into_ball, polar, random_directions, squared_norm, unit_rows
+
+MAX_RADIUS = 32.0
+"""Beyond it, float64 cannot tell apart two directions that are a unit of distance apart."""
+
+
+class Hyperbolic(Manifold):
+    """Hyperbolic space of curvature −1; the domain is the ball of radius ρ."""
+
+    def validate(self) -> None:
+        if self.dim < 2:
+            raise Impossible("hyperbolic space needs dim of at least 2")
+        if self.radius > MAX_RADIUS:
+            raise Impossible(f"hyperbolic space needs a radius of at most {MAX_RADIUS:g}")
+
+    def distance(self, x: Array, y: Array) -> Array:
+        """sinh²(d/2) = sinh²((r − r')/2) + sinh r · sinh r' · |u − u'|²/4, free of cancellation."""
+        (r, u), (s, v) = polar(x), polar(y)
+        ratio = jnp.exp(r / 2) / jnp.exp(s / 2)
+        q = ((ratio - 1 / ratio) ** 2 + jnp.sinh(r) * jnp.sinh(s) * squared_norm(u - v)) / 4
+        return jnp.log1p(_growth(q))
+
+    def project(self, x: Array) -> Array:
+        return into_ball(x, self.radius)
+
+    def sample(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        return sample_ball(n, self.dim, self.radius, rng)
+
+    def kappa(self) -> float:
+        """Half the mean distance between two uniform boundary points."""
+        # Gauss-Legendre in log θ, where the integrand's corner at θ = exp(−ρ) is smooth.
+        nodes, weights = np.polynomial.legendre.leggauss(16)
+        edges = np.linspace(-self.radius - 30, math.log(math.pi), 200)
+        angles = np.exp(edges[:-1, None] + np.diff(edges)[:, None] * (nodes + 1) / 2)
+        mass = weights * angles * np.sin(angles) ** (self.dim - 2)
+        halves = np.arcsinh(math.sinh(self.radius) * np.sin(angles / 2))
+        return float(np.average(halves, weights=mass))
+
+    def arrange(self, eigenvectors: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+        """Directions from the eigenvectors; radii from degrees, which fall about as exp(−r/2)."""
+        lengths = self.radius - 2 * np.log((degrees + 1) / (np.quantile(degrees, 0.15) + 1))
+        lengths = np.clip(lengths, 0.1 * self.radius, self.radius)
+        return lengths[:, None] * unit_rows(eigenvectors[:, : self.dim])
+
+    def translate(self, x: Array, shift: Array) -> Array:
+        """A Lorentz boost of the hyperboloid."""
+        (r, u), (s, axis) = polar(x), polar(shift)
+        space = jnp.sinh(r)[..., None] * u
+        along = (jnp.cosh(s) - 1) * (space * axis).sum(-1) + jnp.sinh(s) * jnp.cosh(r)
+        length, direction = polar(space + along[..., None] * axis)
+        return jnp.arcsinh(length)[..., None] * direction
+
+    def chart(self) -> Chart:
+        return _Poincare(self)
+
+
+class _Poincare(Chart):
+    """Features are the point z of the Poincaré ball and 1/(1 − |z|²), kept apart for its digits."""
+
+    def features(self, points: Array) -> Array:
+        r = jnp.sqrt(column_norms(points) ** 2 + 1e-12)
+        return jnp.vstack([points * (jnp.tanh(r / 2) / r), (jnp.cosh(r) + 1) / 2])
+
+    def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
+        q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]
+        return jnp.log(1 + _growth(q + blur**2 / 4))
+
+    def magnification(self, distance: float) -> float:
+        radius = self.manifold.radius
+        # Past radius 20 the squares in `_growth` overflow float32.
+        return math.sinh(radius) / math.cosh(min(distance / 2, radius)) if radius < 20 else math.inf
+
+
+def _growth(q: Array) -> Array:
+    """exp(d) − 1 from q = sinh²(d/2)."""
+    return 2 * (q + jnp.sqrt(q * (1 + q)))
+
+
+def sample_ball(
+    n: int, dim: int, radius: float, rng: np.random.Generator, alpha: float = 1.0
+) -> np.ndarray:
+    """Uniform directions, and radii with density ∝ sinh(αr)^(dim − 1) on [0, radius]."""
+    grid = np.linspace(0, radius, 4097)
+    middles = alpha * (grid[1:] + grid[:-1]) / 2
+    log_density = (dim - 1) * (middles + np.log(-np.expm1(-2 * middles)))
+    mass = np.r_[0, np.cumsum(np.exp(log_density - log_density.max()))]
+    return np.interp(rng.random(n) * mass[-1], mass, grid)[:, None] * random_directions(n, dim, rng)

@@ -1,0 +1,109 @@
+"""What a manifold must give, and what it may add."""
+
+import abc
+import dataclasses
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from ..errors import InputError
+from .chart import Chart
+
+
+@dataclasses.dataclass(frozen=True)
+class Manifold(abc.ABC):
+    """A metric space with a bounded domain, in normal coordinates about an origin.
+
+    A subclass gives `distance` and `project`, written with ``jax.numpy``, and `sample`. The rest
+    has defaults. ``radius`` is traced in compiled code, so one compilation serves every size.
+    """
+
+    dim: int
+    radius: float
+    """ρ: the domain's diameter is at most 2ρ."""
+
+    def __init_subclass__(cls) -> None:
+        jax.tree_util.register_pytree_node(
+            cls, lambda self: ((self.radius,), self.dim), lambda dim, leaves: cls(dim, *leaves)
+        )
+
+    @abc.abstractmethod
+    def distance(self, x: Array, y: Array) -> Array:
+        """Geodesic distance between (..., dim) points, broadcast over the leading axes."""
+
+    @abc.abstractmethod
+    def project(self, x: Array) -> Array:
+        """(..., dim) points brought into the domain; those inside it are unchanged."""
+
+    @abc.abstractmethod
+    def sample(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        """(n, dim) independent points, uniform in the domain."""
+
+    def validate(self) -> None:  # noqa: B027
+        """Raise `Impossible` if this dimension or radius cannot be used."""
+
+    def kappa(self) -> float | None:
+        """κ, if distance(x, y) = ‖φ(x) − φ(y)‖² with ‖φ‖² ≤ κ on the domain; else ``None``.
+
+        Giving it claims that the metric is of negative type, and turns on the Γ_n certificate.
+        """
+        return None
+
+    constant_norm = False
+    """Whether ‖φ‖² = κ everywhere, which tightens the certificate."""
+
+    average_of_cuts = False
+    """Whether distance is a mean of cut metrics, each attained by `extremes`' first two points."""
+
+    def extremes(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """(count, dim) far-apart points, to be projected, where the witness search begins."""
+        return self.radius * spread_directions(count, self.dim, rng)
+
+    def arrange(self, eigenvectors: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+        """A first layout, to be projected, from a graph's dim + 1 leading nontrivial eigenvectors."""
+        points = eigenvectors[:, : self.dim]
+        typical = np.sqrt((points**2).sum(axis=1).mean()) + 1e-300
+        return points * (self.radius * np.sqrt(self.dim / (self.dim + 2)) / typical)
+
+    def translate(self, x: Array, shift: Array) -> Array:
+        """The isometry that slides the origin to ``shift`` along their geodesic; for alignment."""
+        raise InputError(f"{type(self).__name__} has no translate method, so cannot be aligned")
+
+    def chart(self) -> Chart:
+        """The coordinates in which the searches run."""
+        return Chart(self)
+
+
+def squared_norm(x: Any) -> Any:
+    """Summed by hand, since XLA does not vectorise a reduction over a short last axis."""
+    return sum(x[..., axis] ** 2 for axis in range(x.shape[-1]))
+
+
+def polar(x: Array) -> tuple[Array, Array]:
+    """Length and unit direction, with finite gradients; the origin's direction is zero."""
+    length = jax.numpy.sqrt(squared_norm(x) + 1e-300)
+    return length, x / length[..., None]
+
+
+def into_ball(x: Array, radius: float) -> Array:
+    length, _ = polar(x)
+    return x * jax.numpy.minimum(1, radius / length)[..., None]
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.sqrt(squared_norm(vectors))[..., None] + 1e-300)
+
+
+def random_directions(n: int, dim: int, rng: np.random.Generator) -> np.ndarray:
+    return unit_rows(rng.standard_normal((n, dim)))
+
+
+def spread_directions(count: int, dim: int, rng: np.random.Generator) -> np.ndarray:
+    """Evenly spaced on a line's two ends or a circle; in more dimensions, random opposite pairs."""
+    if dim == 2:
+        angles = 2 * np.pi * np.arange(count) / count
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+    half = random_directions(-(-count // 2), dim, rng)
+    return np.stack([half, -half], axis=1).reshape(-1, dim)[:count]

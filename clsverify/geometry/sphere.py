@@ -1,0 +1,94 @@
+"""The whole sphere S^d, scaled so that antipodes are 2ρ apart."""
+
+import math
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from .chart import Chart, Rows, column_norms, squared_gap
+from .manifold import Manifold, polar, random_directions, squared_norm, unit_rows
+
+
+class Sphere(Manifold):
+    """The round sphere. Normal coordinates fill the ball of radius 2ρ about the pole."""
+
+    constant_norm = True
+    average_of_cuts = True
+
+    @property
+    def scale(self) -> float:
+        """Distance per radian."""
+        return 2 * self.radius / math.pi
+
+    def distance(self, x: Array, y: Array) -> Array:
+        """2·atan(|u − v| / |u + v|), which keeps its digits at both ends, as arccos does not."""
+        u, v = self.to_ambient(x), self.to_ambient(y)
+        return 2 * self.scale * jnp.arctan(jnp.sqrt(squared_norm(u - v) / squared_norm(u + v)))
+
+    def project(self, x: Array) -> Array:
+        inside = polar(x)[0] <= 2 * self.radius
+        return jnp.where(inside[..., None], x, self.from_ambient(self.to_ambient(x)))
+
+    def sample(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        return self.from_ambient(random_directions(n, self.dim + 1, rng), np)
+
+    def kappa(self) -> float:
+        return self.radius / 2
+
+    def extremes(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        half = random_directions(-(-count // 2), self.dim + 1, rng)
+        half[0] = np.eye(self.dim + 1)[0]
+        return self.from_ambient(np.stack([half, -half], 1).reshape(-1, self.dim + 1)[:count], np)
+
+    def arrange(self, eigenvectors: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+        return self.from_ambient(unit_rows(eigenvectors), np)
+
+    def translate(self, x: Array, shift: Array) -> Array:
+        """The rotation in the plane of the pole and ``shift``."""
+        u, (length, axis) = self.to_ambient(x), polar(shift)
+        cos, sin = jnp.cos(length / self.scale), jnp.sin(length / self.scale)
+        along, height = (u[..., :-1] * axis).sum(-1, keepdims=True), u[..., -1:]
+        around = u[..., :-1] + ((cos - 1) * along + sin * height) * axis
+        return self.from_ambient(jnp.concatenate([around, cos * height - sin * along], axis=-1))
+
+    def to_ambient(self, x: Array) -> Array:
+        """Unit vectors in R^(dim + 1), with the pole on the last axis."""
+        length, direction = polar(x)
+        angle = length[..., None] / self.scale
+        return jnp.concatenate([jnp.sin(angle) * direction, jnp.cos(angle)], axis=-1)
+
+    def from_ambient(self, unit: Any, xp: Any = jnp) -> Any:
+        # The nudge gives the pole's antipode a direction.
+        around = unit[..., :-1] + 1e-100 * (np.arange(self.dim) == 0)
+        sine = xp.sqrt(squared_norm(around))
+        return around * (self.scale * xp.arctan2(sine, unit[..., -1]) / sine)[..., None]
+
+    def chart(self) -> Chart:
+        return _Ambient(self)
+
+
+class _Ambient(Chart):
+    """Points of R^(dim + 1), where the antipode is no singularity."""
+
+    def enter(self, positions: Array) -> Array:
+        return self.manifold.scale * self.manifold.to_ambient(positions).T
+
+    def leave(self, points: Array) -> Array:
+        return self.manifold.from_ambient(self.features(points).T)
+
+    def confine(self, points: Array) -> Array:
+        return self.manifold.scale * self.features(points)
+
+    def outward(self, points: Array) -> Array:
+        return jnp.zeros_like(points)
+
+    def features(self, points: Array) -> Array:
+        return points / column_norms(points)
+
+    def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
+        rounding = (blur / self.manifold.scale) ** 2
+        near = squared_gap(first, second) + rounding
+        far = squared_gap(first, [-row for row in second]) + rounding
+        return 2 * self.manifold.scale * jnp.arctan(jnp.sqrt(near / far))

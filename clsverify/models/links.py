@@ -1,0 +1,76 @@
+"""Link functions, as the logit λ of an edge's probability against distance."""
+
+import abc
+import dataclasses
+import math
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ..errors import Impossible
+
+
+@dataclasses.dataclass(frozen=True)
+class Link(abc.ABC):
+    """A subclass gives `logit`, from whichever of the three fields it needs."""
+
+    threshold: float
+    """R, the distance at which an edge has probability 1/2."""
+    temperature: float
+    bound: float = 2.0
+
+    def __init_subclass__(cls) -> None:
+        jax.tree_util.register_pytree_node(
+            cls,
+            lambda self: ((self.threshold, self.temperature, self.bound), None),
+            lambda _, leaves: cls(*leaves),
+        )
+
+    @abc.abstractmethod
+    def logit(self, distance: Array) -> Array:
+        """λ(t), elementwise, written with ``jax.numpy``; it must not increase with distance."""
+
+    def check_fittable(self) -> None:  # noqa: B027
+        """Raise `Impossible` if the likelihood cannot be maximised."""
+
+    def affine(self) -> tuple[float, float] | None:
+        """(a, b) if λ(t) = a + b·t, which turns on the Γ_n certificate."""
+        return None
+
+    def kernel(self) -> tuple[float, float] | None:
+        """(a, b) if λ = a + b·K, with K positive definite on metrics of negative type, K(0) = 1."""
+        return None
+
+
+class Logistic(Link):
+    """λ(t) = (R − t)/(2T), the second link of (3.3)."""
+
+    def logit(self, distance: Array) -> Array:
+        return (self.threshold - distance) * (0.5 / self.temperature)
+
+    def affine(self) -> tuple[float, float]:
+        return self.threshold / (2 * self.temperature), -1 / (2 * self.temperature)
+
+
+class Bounded(Link):
+    """λ(t) = v·(2·exp(−t/s) − 1) with v = ``bound`` and s = R/ln 2, so that λ(R) = 0."""
+
+    def logit(self, distance: Array) -> Array:
+        return self.bound * (2 * jnp.exp(distance * (-math.log(2) / self.threshold)) - 1)
+
+    def kernel(self) -> tuple[float, float]:
+        return -self.bound, 2 * self.bound
+
+
+class Step(Link):
+    """An edge exactly when t ≤ R, the first link of (3.3). It can be simulated but not fitted."""
+
+    def logit(self, distance: Array) -> Array:
+        return jnp.where(distance <= self.threshold, jnp.inf, -jnp.inf)
+
+    def check_fittable(self) -> None:
+        raise Impossible(
+            "the step link cannot be fitted: its logit is infinite and has no gradient, against "
+            "Definition 1(3) and (4); use link=logistic with a small temperature"
+        )

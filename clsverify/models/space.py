@@ -1,0 +1,91 @@
+"""A latent space: a manifold with its domain, a link and a law of positions."""
+
+import dataclasses
+import functools
+import math
+import numbers
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import Impossible, InputError
+from ..geometry.manifold import Manifold
+from ..precision import float64
+from ..registry import resolve
+from . import densities
+from .arguments import check_count, check_positive
+from .links import Link
+
+MAX_NODES = 65_536
+MAX_DIM = 32
+
+Density = Callable[[Manifold, int, np.random.Generator], np.ndarray]
+
+
+@dataclasses.dataclass(frozen=True)
+class LatentSpace:
+    """The model (M, w_n) of the paper's §3.1, at one n."""
+
+    manifold: Manifold
+    link: Link
+    density: Density = densities.uniform
+
+    @classmethod
+    def standard(
+        cls,
+        manifold: str | type[Manifold],
+        *,
+        n: int,
+        temperature: float = 0.5,
+        dim: int = 2,
+        temperature_exponent: float = 0.0,
+        link: str | type[Link] = "logistic",
+        density: str | Density = "uniform",
+        radius: float | None = None,
+        threshold: float | None = None,
+        logit_bound: float = 2.0,
+        logit_exponent: float = 0.0,
+    ) -> "LatentSpace":
+        """The space for ``n`` nodes; ``radius`` ρ and ``threshold`` R are ln n unless given.
+
+        T_n = temperature · n^(−temperature_exponent). The bounded link has
+        v_n = logit_bound · n^logit_exponent. Parts are given by name or as themselves.
+        """
+        check_count("n", n, least=2, most=MAX_NODES)
+        check_count("dim", dim, most=MAX_DIM)
+        radius = math.log(n) if radius is None else radius
+        threshold = math.log(n) if threshold is None else threshold
+        sizes = {"radius": radius, "threshold": threshold}
+        for name, value in (
+            sizes | {"temperature": temperature, "logit_bound": logit_bound}
+        ).items():
+            check_positive(name, value, most=1e6)
+        exponents = {"temperature_exponent": temperature_exponent, "logit_exponent": logit_exponent}
+        for name, value in exponents.items():
+            if not isinstance(value, numbers.Real) or not abs(value) <= 4:
+                raise InputError(f"{name} must be a number from -4 to 4, not {value!r}")
+        temperature_n = float(temperature * float(n) ** -temperature_exponent)
+        if temperature_n < 1e-9:
+            raise Impossible(f"the temperature must be at least 1e-9, not {temperature_n:.3g}")
+
+        parts = {"manifold": manifold, "link": link, "density": density}
+        found = {
+            k: resolve(k, part) if isinstance(part, str) else part for k, part in parts.items()
+        }
+        for kind, base in (("manifold", Manifold), ("link", Link)):
+            if not (isinstance(found[kind], type) and issubclass(found[kind], base)):
+                raise InputError(f"the {kind} {parts[kind]!r} is no subclass of {base.__name__}")
+        domain = found["manifold"](int(dim), float(radius))
+        domain.validate()
+        bound = float(logit_bound * float(n) ** logit_exponent)
+        return cls(domain, found["link"](float(threshold), temperature_n, bound), found["density"])
+
+    @functools.cached_property
+    def logit_bound(self) -> float:
+        """v_n, the supremum of |λ| over the domain: Definition 1(4)."""
+        ends = float64(self.link.logit)(np.array([0.0, 2 * self.manifold.radius]))  # type: ignore[arg-type]
+        return float(np.abs(np.asarray(ends)).max())
+
+    def check_fittable(self) -> None:
+        """Raise `Impossible`, saying why, if the link has no usable likelihood."""
+        self.link.check_fittable()

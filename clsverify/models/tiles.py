@@ -1,0 +1,103 @@
+"""Float64 quantities of all dyads, in tiles of one shape, so one compilation serves every n."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..geometry.manifold import Manifold
+from ..precision import float64, in_threads
+
+SIDE = 128
+_ABOVE_DIAGONAL = np.triu(np.ones((SIDE, SIDE), bool), 1)
+
+
+class Tile(NamedTuple):
+    """A block of the upper triangle, or one astride the diagonal."""
+
+    rows: slice
+    columns: slice
+
+    def ends(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The two sets of points, padded, and shaped to broadcast against each other."""
+        shape = (SIDE, positions.shape[1])
+        return padded(positions[self.rows], shape)[:, None], padded(positions[self.columns], shape)
+
+    def crop(self, values: ArrayLike) -> np.ndarray:
+        """A padded tile without its padding."""
+        height, width = (part.stop - part.start for part in self)
+        return np.asarray(values)[:height, :width]
+
+    def dyads(self) -> np.ndarray:
+        """Which entries of a padded tile are dyads p < q."""
+        inside = _ABOVE_DIAGONAL if self.rows == self.columns else np.ones((SIDE, SIDE), bool)
+        return padded(self.crop(inside), (SIDE, SIDE))
+
+
+def tiles(n: int) -> Iterator[Tile]:
+    spans = [slice(start, min(start + SIDE, n)) for start in range(0, n, SIDE)]
+    return (Tile(rows, columns) for index, rows in enumerate(spans) for columns in spans[index:])
+
+
+def padded(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """``array`` extended with zeros."""
+    if array.shape == shape:
+        return array
+    whole = np.zeros(shape, array.dtype)
+    whole[tuple(map(slice, array.shape))] = array
+    return whole
+
+
+@float64
+def symmetric_matrix(
+    n: int, values: Callable[[Tile], ArrayLike], dtype: type = float
+) -> np.ndarray:
+    """The symmetric matrix with a zero diagonal and these padded tiles above it."""
+    matrix: np.ndarray = np.empty((n, n), dtype)
+    for tile in tiles(n):
+        block = tile.crop(values(tile))
+        if tile.rows == tile.columns:
+            block = np.triu(block, 1)
+            block = block + block.T
+        matrix[tile.rows, tile.columns] = block
+        matrix[tile.columns, tile.rows] = block.T
+    return matrix
+
+
+def dyad_mean(n: int, total: Callable[[Tile], Any]) -> Any:
+    """The mean over dyads, from each tile's sum."""
+    every = list(tiles(n))
+    batches = [every[start : start + 16] for start in range(0, len(every), 16)]
+    sums = in_threads(
+        lambda batch: np.sum([total(tile) for tile in batch], axis=0), batches, worthwhile=n > 700
+    )
+    return np.sum(sums, axis=0) / (n * (n - 1) / 2)
+
+
+def as_positions(manifold: Manifold, positions: ArrayLike, n: int | None = None) -> np.ndarray:
+    """Checked (n, dim) float64 coordinates."""
+    x = np.asarray(positions, float)
+    if x.ndim != 2 or x.shape[1] != manifold.dim or len(x) != (n or len(x)) or len(x) < 2:
+        wanted = f"({n}, {manifold.dim})" if n else f"(n, {manifold.dim}) with n of at least 2"
+        raise InputError(f"positions must have shape {wanted}, not {x.shape}")
+    if not np.isfinite(x).all():
+        raise InputError("positions hold NaN or infinite coordinates")
+    return x
+
+
+@float64
+def project(manifold: Manifold, positions: np.ndarray) -> np.ndarray:
+    blocks = [
+        _project(manifold, padded(positions[start : start + SIDE], (SIDE, manifold.dim)))
+        for start in range(0, len(positions), SIDE)
+    ]
+    return np.concatenate(blocks)[: len(positions)]
+
+
+@jax.jit
+def _project(manifold: Manifold, positions: Array) -> Array:
+    return manifold.project(positions)

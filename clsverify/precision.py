@@ -1,0 +1,69 @@
+"""How the library runs JAX without changing the caller's settings."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+import joblib
+from jax.experimental.xla_metadata import set_xla_metadata
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def float64(function: Callable[P, T]) -> Callable[P, T]:
+    """Run ``function`` with 64-bit types enabled and matrix products at full precision."""
+
+    @functools.wraps(function)
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
+        with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+            return function(*args, **kwargs)
+
+    return wrapped
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def native(function: Callable[..., T], static: tuple[str, ...] = ()) -> Callable[..., T]:
+    """`jax.jit` for loops over short vectors, which a CPU then runs as one machine-code function.
+
+    XLA otherwise dispatches each operation of each pass separately, which is five times slower at
+    n = 128 and takes twice as long to compile. The attribute is the one that XLA's
+    SmallWhileLoopHoistingPass sets. The function must hold no matrix product, scatter, sort or
+    library call. Static arguments are passed by keyword.
+    """
+
+    @functools.wraps(function)
+    def whole(*args: Any, **options: Any) -> T:
+        result = jax.jit(functools.partial(function, **options), keep_unused=True)(*args)
+        return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
+
+    @functools.cache
+    def compiled(as_one_function: bool) -> Callable[..., T]:
+        if not as_one_function:
+            return jax.jit(function, static_argnames=static)
+        options = {"xla_cpu_prefer_vector_width": 512, "xla_cpu_experimental_ynn_fusion_type": ""}
+        return jax.jit(whole, static_argnames=static, compiler_options=options)
+
+    return lambda *args, **options: compiled(on_cpu())(*args, **options)
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or ``CLSVERIFY_THREADS`` if that is set."""
+    return max(1, int(os.environ.get("CLSVERIFY_THREADS") or _cores()))
+
+
+def in_threads(function: Callable[[Any], T], items: Iterable[Any], *, worthwhile: bool) -> list[T]:
+    """Map ``function``, in `float64`, on all cores if the work is ``worthwhile``."""
+    if not worthwhile or thread_count() == 1:
+        return list(map(float64(function), items))
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(float64(function), items))
+
+
+_cores = functools.cache(joblib.cpu_count)
