@@ -55,6 +55,16 @@ def edge_list(graph: Any) -> np.ndarray:
     return np.column_stack(sparse.triu(simple_graph(graph), format="coo").coords)
 
 
+def orient_by_degree(graph: sparse.csr_array) -> sparse.csr_array:
+    """Each edge once, pointing to its end of higher degree, so that no row is longer than √(2m)."""
+    degrees = np.diff(graph.indptr)
+    rank = degrees.argsort(kind="stable").argsort()
+    oriented = graph.copy()
+    oriented.data = rank.repeat(degrees) < rank[graph.indices]
+    oriented.eliminate_zeros()
+    return oriented
+
+
 def square_matrix(graph: Any) -> sparse.csr_array:
     """A copy of any square matrix or networkx graph, as CSR with finite, nonzero entries."""
     if hasattr(graph, "is_multigraph"):

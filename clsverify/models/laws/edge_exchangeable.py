@@ -52,7 +52,7 @@ class EdgeExchangeable:
         return drawn
 
     def sample(self, edges: int, *, seed: int) -> SparseSample:
-        """Edge counts among the vertices that were met; ``latents`` are their rows of ``weights``."""
+        """Edge counts among the vertices met; ``latents`` are their rows of ``weights``."""
         ends = self.pairs[self.sequences(edges, count=1, seed=seed)[0]]
         met, renumbered = np.unique(ends, return_inverse=True)
         return SparseSample(graph_from_edges(renumbered.reshape(-1, 2), len(met), counts=True), met)

@@ -83,7 +83,7 @@ class DenseLaw(abc.ABC):
         return DenseSample(adjacency, latents, probabilities)
 
     def sample_matrix(self, rows: int, columns: int, *, seed: int) -> DenseSample:
-        """A binary matrix with separately exchangeable rows and columns; ``latents`` are the rows'."""
+        """A binary matrix whose rows and columns permute separately; ``latents`` are the rows'."""
         check_count("rows", rows)
         check_count("columns", columns)
         check_count("the number of entries", int(rows) * int(columns), most=MAX_ENTRIES)

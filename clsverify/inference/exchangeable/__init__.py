@@ -1,0 +1,1 @@
+"""Inference from one exchangeable graph: averages, graphons and embeddings."""

@@ -1,0 +1,1 @@
+"""Randomised algorithms that draw small graphs from a large one."""
