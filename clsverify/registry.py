@@ -34,6 +34,11 @@ def register(kind: str, name: str, part: Any) -> None:
     _PARTS[kind][name] = part
 
 
+def registered(kind: str) -> dict[str, Any]:
+    """The names of one kind, each with its part or the part's import path."""
+    return dict(_PARTS[kind])
+
+
 def resolve(kind: str, name: str) -> Any:
     """The part with this registered name or import path."""
     known = _PARTS[kind]

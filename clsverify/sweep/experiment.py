@@ -37,8 +37,9 @@ class Cost(NamedTuple):
 class Experiment(Protocol):
     """The computing half of a study; ``clsverify.report`` describes the presenting half.
 
-    A module may also define ``VERSION: int`` (raise it when stored rows become stale) and
-    ``cost(parameters) -> Cost``.
+    A module may also define ``cost(parameters) -> Cost``. Stored rows are set aside when the code
+    that computed them changes; if the module defines ``VERSION``, that number stands for the code
+    of its own file.
     """
 
     Parameters: type

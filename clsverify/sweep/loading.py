@@ -1,22 +1,78 @@
 """Importing a study, and the files in which a user registers parts."""
 
+import functools
 import importlib
 import sys
+import sysconfig
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
+from .. import registry
 from ..errors import InputError
 
+_STANDARD = sysconfig.get_path("stdlib")
+KINDS = ("manifold", "link", "density", "estimator")
 
-def import_study(module: str, imports: Iterable[str] = ()) -> ModuleType:
-    """Import ``imports`` and then the study. Each is an import path or the path of a .py file."""
+Parts = Mapping[str, Mapping[str, Any]]
+"""For each ``"kind=name"``, its ``target`` (``module:attribute``) and keyword ``settings``."""
+
+
+def import_study(
+    module: str, imports: Iterable[str] = (), parts: Parts | None = None
+) -> ModuleType:
+    """Import ``imports``, register ``parts``, and import the study.
+
+    Modules are given by their import path, or by the path of a .py file.
+    """
+    load_parts(imports, parts or {})
+    return import_module(module)
+
+
+def load_parts(imports: Iterable[str], parts: Parts) -> None:
+    """Make a user's manifolds, links, densities and estimators known by their names."""
     # As under `python -m`, `estimator=mine:fit` finds mine.py in the working directory.
     _search(Path.cwd())
     for name in imports:
-        _import(name)
-    return _import(module)
+        import_module(name)
+    for label, part in parts.items():
+        kind, _, name = label.partition("=")
+        module, _, attribute = part["target"].rpartition(":")
+        try:
+            found = functools.reduce(getattr, attribute.split("."), import_module(module))
+        except AttributeError:
+            raise InputError(f"{label}: {module} has nothing named {attribute!r}") from None
+        if not callable(found):
+            raise InputError(f"{label}: {attribute} in {module} must be a function or a class")
+        settings = part["settings"]
+        registry.register(kind, name, functools.partial(found, **settings) if settings else found)
+
+
+def kind_of(key: str) -> str | None:
+    """The kind of part that a key names: ``manifold`` for ``manifold`` and ``true_manifold``."""
+    kind = key.rpartition("_")[2]
+    return kind if kind in KINDS else None
+
+
+def locate(module: str, folders: Iterable[Path]) -> str:
+    """A user's module as the absolute path of its file, which then works from any folder."""
+    name = module if module.endswith(".py") else f"{module}.py"
+    files = (folder / name for folder in folders)
+    return next((str(file.resolve()) for file in files if file.is_file()), module)
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one line, with the innermost place in code that is not a library's."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if "site-packages" not in frame.filename
+        and not frame.filename.startswith(("<", str(Path(__file__).parent), _STANDARD))
+    ]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:500]}{place}"
 
 
 def _search(folder: Path) -> None:
@@ -25,18 +81,19 @@ def _search(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
-def _import(name: str) -> ModuleType:
+def import_module(name: str) -> ModuleType:
+    """The module with this import path, or in this .py file."""
     path = Path(name).resolve() if name.endswith(".py") else None
     if path:
+        # Results that were made on another machine name the file where it lay there.
+        path = path if path.is_file() else Path(path.name).resolve()
         if not path.is_file():
-            raise InputError(f"cannot find the file {name}")
+            raise InputError(f"cannot find the file {name}, nor {path.name} in this folder")
         _search(path.parent)
     try:
         module = importlib.import_module(path.stem if path else name)
     except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name == "<module>"]
-        place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-        raise InputError(f"cannot import {name}: {type(error).__name__}: {error}{place}") from error
+        raise InputError(f"cannot import {name}: {explain(error)}") from error
     if path and Path(module.__file__ or "").resolve() != path:
         raise InputError(f"{name} has the name of another module, {path.stem}: rename the file")
     return module

@@ -1,6 +1,7 @@
 """What a results folder says about itself: one immutable record per run, under ``runs/``."""
 
 import dataclasses
+import datetime
 import json
 import shlex
 from collections.abc import Sequence
@@ -23,6 +24,8 @@ class Manifest:
     claims: list[str] = dataclasses.field(default_factory=list)
     imports: list[str] = dataclasses.field(default_factory=list)
     """Modules or files that register a user's parts."""
+    parts: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+    """The user's parts that a YAML file or an import path names; see `loading.Parts`."""
     data_keys: list[str] = dataclasses.field(default_factory=list)
     method_keys: list[str] = dataclasses.field(default_factory=list)
     defaults: dict[str, Any] = dataclasses.field(default_factory=dict)
@@ -78,6 +81,13 @@ def read_manifests(folder: Path) -> tuple[list[Manifest], list[Path]]:
     return sorted(records, key=lambda record: record.started), damaged
 
 
+def time_after(history: list[Manifest]) -> str:
+    """The time now; this run must sort last even if another machine's clock ran ahead."""
+    times = [datetime.datetime.fromisoformat(record.started) for record in history[-1:]]
+    later = [time + datetime.timedelta(microseconds=1) for time in times]
+    return max([datetime.datetime.now(datetime.UTC), *later]).isoformat(timespec="microseconds")
+
+
 def combine(records: Sequence[Manifest]) -> Manifest:
     """The newest record, with the keys, fingerprints and commands that the others add."""
     newest = records[-1]
@@ -99,5 +109,6 @@ def combine(records: Sequence[Manifest]) -> Manifest:
         defaults=defaults,
         code=code,
         imports=list(dict.fromkeys(name for record in current for name in record.imports)),
+        parts={label: part for record in records for label, part in record.parts.items()},
         arguments=[list(arguments) for arguments in dict.fromkeys(commands[::-1])][::-1],
     )

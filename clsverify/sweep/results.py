@@ -54,7 +54,16 @@ class Results:
     def arrays(self, row: pd.Series) -> dict[str, np.ndarray]:
         """The arrays stored with a row of `rows`, which is known by its index label."""
         part, position = self.origins.loc[row.name]
-        return store.unpack_arrays(_array_column(Path(part))[position])
+        try:
+            return store.unpack_arrays(_array_column(Path(part))[position])
+        except FileNotFoundError:
+            # Another run has joined its parts since this folder was read.
+            key = [*self.manifest.cell_keys, "replicate"]
+            moved = read_results(self.folder, self.manifest)
+            same = moved.rows[key].reset_index().merge(self.rows.loc[[row.name], key])
+            if same.empty:
+                raise
+            return moved.arrays(moved.rows.loc[same["index"].iloc[0]])
 
     def replay_command(self, row: Mapping[str, Any]) -> str:
         """The shell command that computes this row again."""
@@ -67,15 +76,20 @@ class Results:
         return [key for key in self.manifest.cell_keys if self.rows[key].nunique(dropna=False) > 1]
 
 
-def open_results(folder: str | Path) -> Results:
-    """The rows and manifest of a results folder."""
-    folder = Path(folder)
+def read_record(folder: Path) -> tuple[Manifest, list[Path]]:
+    """What the runs of a results folder say together, and the records that are damaged."""
     records, damaged = read_manifests(folder)
     if damaged and not records:
         raise InputError(f"{damaged[0]} is damaged: repeat the run, which keeps the stored rows")
     if not records:
         raise InputError(f"{folder} holds no results: give the folder that a run wrote (its out=)")
-    results = read_results(folder, combine(records))
+    return combine(records), damaged
+
+
+def open_results(folder: str | Path) -> Results:
+    """The rows and manifest of a results folder."""
+    manifest, damaged = read_record(Path(folder))
+    results = read_results(Path(folder), manifest)
     return dataclasses.replace(results, damaged=damaged + results.damaged)
 
 

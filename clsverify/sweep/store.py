@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -39,6 +40,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def check_writable(folder: Path) -> None:
+    """Make the folder for the rows, and raise `OSError` unless a file can be written there."""
+    (folder / "rows").mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder / "rows", prefix=".").close()
+
+
 def write_manifest(folder: Path, record: Manifest) -> None:
     """Add the record of a run."""
     content = json.dumps(dataclasses.asdict(record), indent=1).encode()
@@ -61,6 +68,13 @@ def write_part(folder: Path, table: pa.Table) -> Path:
     path = folder / "rows" / f"part-{_digest(buffer.getvalue())}.parquet"
     write_atomically(path, buffer.getvalue())
     return path
+
+
+def copy_part(path: Path, folder: Path) -> None:
+    """Add another folder's part, or raise `Damaged`."""
+    read_part(path)
+    content = path.read_bytes()
+    write_atomically(folder / "rows" / f"part-{_digest(content)}.parquet", content)
 
 
 def list_parts(folder: Path) -> list[Path]:

@@ -1,0 +1,126 @@
+"""What a run is asked for: a study, and the blocks of its grid."""
+
+import dataclasses
+import functools
+import inspect
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .. import registry
+from ..errors import InputError
+from .fingerprint import fingerprint
+from .loading import import_study, load_parts
+from .parameters import at_least
+
+ROLES = ("check", "control")
+
+
+@dataclasses.dataclass(frozen=True)
+class Block:
+    """A Cartesian product of axes. Keys that it leaves out keep their defaults."""
+
+    name: str
+    role: str
+    axes: dict[str, list[Any]]
+    replicates: int
+
+
+def make_block(
+    name: str, text: Mapping[str, Any], shared: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> Block:
+    """A block from its ``text`` in a config. Each of these replaces the axes before it: the
+    ``shared`` ones, the block's ``grid``, the command line's ``overrides``, the block's ``pin``.
+    """
+    fields = ("role", "grid", "pin", "replicates")
+    if not isinstance(text, Mapping) or not set(text) <= set(fields):
+        raise InputError(f"the block {name} may hold only {', '.join(fields)}, but it is {text}")
+    role, grid, pin = text.get("role", "check"), text.get("grid") or {}, text.get("pin") or {}
+    if role not in ROLES:
+        raise InputError(f"the block {name} has role {role!r}: choose from {', '.join(ROLES)}")
+    if not (isinstance(grid, Mapping) and isinstance(pin, Mapping)):
+        raise InputError(f"in the block {name}, grid and pin must map keys to values")
+    own = {"replicates": text["replicates"]} if "replicates" in text else {}
+    axes = {**shared, **own, **grid, **overrides, **pin}
+    replicates = at_least("replicates", axes.pop("replicates"), 1)
+    return Block(name, role, {key: listed(values) for key, values in axes.items()}, replicates)
+
+
+def listed(values: Any) -> list[Any]:
+    """An axis as a list: one value is an axis too."""
+    several = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
+    return list(values) if several else [values]
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """Where a study's code is, in a form that any process can load."""
+
+    module: str
+    imports: list[str] = dataclasses.field(default_factory=list)
+    parts: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+    loaded: Any = None
+    """A study that exists only in this process, such as one defined in a notebook."""
+
+    def load(self) -> Any:
+        """The study, with the user's parts registered."""
+        if self.loaded is None:
+            return import_study(self.module, self.imports, self.parts)
+        load_parts(self.imports, self.parts)
+        return self.loaded
+
+
+@dataclasses.dataclass(frozen=True)
+class Design:
+    """A study and its grid."""
+
+    name: str
+    source: Source
+    blocks: list[Block]
+    seeds: list[int]
+    description: str = ""
+    claims: list[str] = dataclasses.field(default_factory=list)
+    arguments: list[str] = dataclasses.field(default_factory=list)
+    """What to give ``clsverify run`` for this grid."""
+    config: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+
+def study_mark(study: Any) -> str:
+    """The fingerprint of a study and of the library code that it uses."""
+    version = getattr(study, "VERSION", None)
+    starts = [_start(study.replicate), _start(study.Parameters)]
+    if inspect.ismodule(study):
+        starts += [(study.__name__, "replicate"), (study.__name__, "Parameters")]
+    if version is None:
+        return fingerprint(starts, _unsaved(study.replicate))
+    return fingerprint(starts, str(version), without=starts[0][0])
+
+
+def part_mark(kind: str, name: str) -> str | None:
+    """The fingerprint of a user's part. Bundled parts are covered by `study_mark`."""
+    entry = registry.registered(kind).get(name)
+    if entry is None or (isinstance(entry, str) and entry.startswith("clsverify.")):
+        return None
+    part, settings = registry.resolve(kind, name), []
+    while isinstance(part, functools.partial):
+        settings.append([part.args, part.keywords])
+        part = part.func
+    part = inspect.unwrap(part)
+    # A function that another function made differs from its siblings by what it closed over.
+    settings += [cell.cell_contents for cell in getattr(part, "__closure__", None) or ()]
+    text = json.dumps(settings, sort_keys=True, default=lambda value: type(value).__name__)
+    return fingerprint([_start(part)], f"{kind}={name} {text} {_unsaved(part)}")
+
+
+def _start(code: Any) -> tuple[str, str]:
+    named = code if hasattr(code, "__qualname__") else type(code)
+    return named.__module__, named.__qualname__.partition(".")[0]
+
+
+def _unsaved(function: Any) -> str:
+    """The body of a function that has no file, as in a notebook."""
+    if not inspect.isfunction(function) or "__file__" in function.__globals__:
+        return ""
+    code = function.__code__
+    constants = [value for value in code.co_consts if not inspect.iscode(value)]
+    return repr([code.co_code, code.co_names, constants, function.__defaults__])

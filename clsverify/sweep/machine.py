@@ -1,0 +1,33 @@
+"""The cores and memory that this process may use."""
+
+import os
+from pathlib import Path
+
+import psutil
+
+WORKER_BYTES = 500e6
+"""What a worker holds before its first replicate: Python, JAX and compiled code."""
+
+
+def cores() -> int:
+    """The cores that the scheduler and the container allow."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota = _container_limit("cpu.max")
+    return max(1, min(count or 1, round(quota[0] / quota[1])) if quota else count or 1)
+
+
+def memory(free: bool = False) -> float:
+    """Bytes in all or, if ``free``, those that can be had now without swapping."""
+    state = psutil.virtual_memory()
+    return min([state.available if free else state.total, *_container_limit("memory.max")])
+
+
+def _container_limit(name: str) -> list[int]:
+    path = Path("/sys/fs/cgroup") / name
+    words = path.read_text().split() if path.exists() else ["max"]
+    return [] if words[0] == "max" else [int(word) for word in words]
+
+
+def size_text(count: float) -> str:
+    """Bytes for a reader."""
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"

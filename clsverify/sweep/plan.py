@@ -1,0 +1,201 @@
+"""Turns a design into cells, and finds which of their replicates are not stored yet.
+
+Planning reads the folder and writes nothing, so bad input is refused before any work.
+"""
+
+import dataclasses
+import importlib.metadata
+import itertools
+import math
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+from ..errors import Impossible, InputError
+from .design import Block, Design, Source, part_mark, study_mark
+from .experiment import Cost
+from .loading import explain, kind_of
+from .manifest import Manifest, combine, read_manifests, time_after
+from .parameters import Schema, describe
+from .results import Results, read_results
+from .worker import Task
+
+MOST_CELLS = 100_000
+MOST_REPLICATES = 2_000_000
+_LIBRARIES = ("clsverify", "jax", "jaxlib", "numpy", "scipy", "pandas", "matplotlib", "hydra-core")
+_REPORT_FILES = ("report.html", "summary.csv", "rates.csv", "verdicts.csv", "figures")
+
+
+@dataclasses.dataclass
+class Cell:
+    """One point of the grid, under one role and one seed."""
+
+    key: dict[str, Any]
+    """The columns that its rows share: role, the parameters, seed and version."""
+    cost: Cost
+    replicates: int
+    missing: list[int] = dataclasses.field(default_factory=list)
+    seconds: float | None = None
+    """The median time of its stored replicates."""
+
+
+@dataclasses.dataclass
+class Plan:
+    """The work that one run has to do in one folder."""
+
+    folder: Path
+    source: Source
+    manifest: Manifest
+    cells: list[Cell]
+    damaged: list[Path] = dataclasses.field(default_factory=list)
+    history: list[Manifest] = dataclasses.field(default_factory=list)
+    """The records of earlier runs."""
+
+    @property
+    def total(self) -> int:
+        return sum(cell.replicates for cell in self.cells)
+
+    @property
+    def missing(self) -> int:
+        return sum(len(cell.missing) for cell in self.cells)
+
+    def tasks(self) -> list[Task]:
+        """One task for each cell that lacks replicates."""
+        return [
+            Task(self.folder, self.source, cell.key, cell.missing, cell.cost)
+            for cell in self.cells
+            if cell.missing
+        ]
+
+    def survey(self) -> Results:
+        """Read the folder, and note in each cell which replicates have no successful row."""
+        results = read_results(self.folder, combine([*self.history, self.manifest]))
+        keys = results.manifest.cell_keys
+        done = results.rows[results.rows["status"] == "ok"]
+        columns = [done[key].astype(object).where(done[key].notna(), None) for key in keys]
+        stored: dict[tuple[Any, ...], dict[int, float]] = {}
+        lines = zip(
+            *(c.tolist() for c in (done["replicate"], done["seconds"], *columns)), strict=True
+        )
+        for replicate, seconds, *key in lines:
+            stored.setdefault(tuple(key), {})[replicate] = seconds
+        # A key that the study no longer has stays at its default.
+        defaults = results.manifest.defaults
+        for cell in self.cells:
+            times = stored.get(tuple(cell.key.get(key, defaults.get(key)) for key in keys), {})
+            cell.missing = [number for number in range(cell.replicates) if number not in times]
+            cell.seconds = sorted(times.values())[(len(times) - 1) // 2] if times else None
+        return results
+
+
+def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
+    """The plan of a run. With ``reuse``, stored rows count as made by the present code."""
+    history, damaged = check_folder(folder, design.name)
+    study = design.source.load()
+    schema = Schema(study)
+    blocks = [
+        dataclasses.replace(block, axes={k: schema.axis(k, v) for k, v in block.axes.items()})
+        for block in design.blocks
+    ]
+    _check_size(blocks, len(design.seeds))
+    code = {"study": study_mark(study)} | _part_marks(schema, blocks)
+    if reuse and history:
+        code = {name: combine(history).code.get(name, mark) for name, mark in code.items()}
+    cells, skipped = _expand(study, schema, blocks, design.seeds, code)
+    manifest = Manifest(
+        experiment=design.name,
+        module=design.source.module,
+        description=design.description,
+        claims=design.claims,
+        imports=design.source.imports,
+        parts=design.source.parts,
+        data_keys=schema.data_keys,
+        method_keys=schema.method_keys,
+        defaults=schema.defaults,
+        seeds=design.seeds,
+        code=code,
+        config=design.config | {"blocks": [dataclasses.asdict(block) for block in blocks]},
+        versions={"python": platform.python_version()}
+        | {name: importlib.metadata.version(name) for name in _LIBRARIES},
+        arguments=[design.arguments] if design.arguments else [],
+        skipped=skipped,
+        started=time_after(history),
+    )
+    plan = Plan(folder, design.source, manifest, cells, history=history)
+    plan.damaged = damaged + plan.survey().damaged
+    return plan
+
+
+def check_folder(folder: Path, name: str) -> tuple[list[Manifest], list[Path]]:
+    """Refuse a folder that cannot take this experiment; else its records, and the damaged ones."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"cannot write to out={folder}: {nearest} is not a folder")
+    history, damaged = read_manifests(folder)
+    if history and history[0].experiment != name:
+        raise InputError(
+            f"out={folder} holds results of {history[0].experiment}, not {name}: give another out"
+        )
+    foreign = [name for name in _REPORT_FILES if (folder / name).exists()]
+    if foreign and not ((folder / "runs").exists() or (folder / "rows").exists()):
+        raise InputError(
+            f"out={folder} is not a results folder, and the report would replace its "
+            f"{foreign[0]}: give another out"
+        )
+    return history, damaged
+
+
+def _check_size(blocks: list[Block], seeds: int) -> None:
+    sizes = [seeds * math.prod(map(len, block.axes.values())) for block in blocks]
+    rows = sum(size * block.replicates for size, block in zip(sizes, blocks, strict=True))
+    if sum(sizes) > MOST_CELLS or rows > MOST_REPLICATES:
+        raise InputError(
+            f"the grid has {sum(sizes):,} cells and {rows:,} replicates: a run takes at most "
+            f"{MOST_CELLS:,} cells and {MOST_REPLICATES:,} replicates"
+        )
+
+
+def _part_marks(schema: Schema, blocks: list[Block]) -> dict[str, str]:
+    named = {
+        (kind, value)
+        for key, default in schema.defaults.items()
+        if (kind := kind_of(key))
+        for block in blocks
+        for value in block.axes.get(key, [default])
+    }
+    marks = {f"{kind}={name}": part_mark(kind, name) for kind, name in named}
+    return {label: mark for label, mark in sorted(marks.items()) if mark}
+
+
+def _expand(
+    study: Any, schema: Schema, blocks: list[Block], seeds: list[int], code: dict[str, str]
+) -> tuple[list[Cell], list[str]]:
+    cells: dict[tuple[Any, ...], Cell] = {}
+    skipped: dict[str, None] = {}
+    for block in blocks:
+        for point in itertools.product(*block.axes.values()):
+            given = dict(zip(block.axes, point, strict=True))
+            values = schema.defaults | given
+            try:
+                parameters = study.Parameters(**values)
+                cost = study.cost(parameters) if hasattr(study, "cost") else Cost()
+            except Impossible as reason:
+                skipped[f"{describe(given)}: {reason}"] = None
+                continue
+            except InputError:
+                raise
+            except Exception as error:
+                raise InputError(
+                    f"the study refuses {describe(given)}: {explain(error)}"
+                ) from error
+            labels = ["study", *(f"{kind_of(key)}={value}" for key, value in values.items())]
+            version = "+".join(code[label] for label in dict.fromkeys(labels) if label in code)
+            for seed in seeds:
+                key = {"role": block.role, **values, "seed": seed, "version": version}
+                cell = cells.setdefault(tuple(key.values()), Cell(key, cost, 0))
+                cell.replicates = max(cell.replicates, block.replicates)
+    # Controls alone check nothing: the user's own combination is what failed.
+    if skipped and not any(cell.key["role"] == "check" for cell in cells.values()):
+        raise InputError(f"no cell of the grid is possible: {next(iter(skipped))}")
+    return list(cells.values()), list(skipped)

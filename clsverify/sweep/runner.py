@@ -1,0 +1,165 @@
+"""Carries out plans: computes the missing rows and stores them as they come."""
+
+import contextlib
+import dataclasses
+import inspect
+import sys
+import time
+import uuid
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from . import machine, store
+from .design import Design, Source, listed, make_block
+from .loading import locate
+from .parameters import at_least, describe
+from .plan import Plan, make_plan
+from .pool import Finished, compute_in_pool
+from .results import Results, open_results
+from .worker import Computer, Row, Task
+
+FLUSH_SECONDS = 0.5
+"""The longest that a finished row waits in memory, and so the most that ``kill -9`` can cost."""
+_PARTS_TO_JOIN = 64
+
+
+def run_study(
+    study: Any,
+    out: str | Path,
+    *,
+    replicates: int = 8,
+    seed: int | Iterable[int] = 0,
+    blocks: Sequence[Mapping[str, Any]] = ({},),
+    workers: int | None = 0,
+    reuse: bool = False,
+    **axes: Any,
+) -> Results:
+    """Run a sweep from Python, computing only what the folder ``out`` lacks.
+
+    ``study`` is a module with ``Parameters`` and ``replicate``, its import path or its file. Each
+    further keyword is a key of the study with a value or a list, such as ``n=[64, 128]``. A block
+    is a dict as in a study's YAML: ``{"role": "control", "pin": {"estimator": "spectral"}}``.
+    ``workers`` is the number of processes: 0 for this one, None for one on each core. With
+    ``reuse``, rows that earlier code made count as current.
+
+    A replicate that raises is a row with ``status == "failed"``, and the next call retries it.
+    """
+    if isinstance(study, str | Path):
+        source = Source(locate(str(study), [Path.cwd()]))
+    else:
+        file = getattr(study, "__file__", None) if inspect.ismodule(study) else None
+        name = getattr(study, "__name__", "study")
+        importable = file and sys.modules.get(name) is study
+        if workers != 0 and not importable:
+            raise InputError("workers cannot import this study: put it in a file, or use workers=0")
+        module = str(file) if file and "." not in name else name
+        source = Source(module, loaded=study if workers == 0 else None)
+    design = Design(
+        name=Path(source.module).name.removesuffix(".py").rpartition(".")[2],
+        source=source,
+        blocks=[
+            make_block(str(number), text, {**axes, "replicates": replicates}, {})
+            for number, text in enumerate(blocks, start=1)
+        ],
+        seeds=make_seeds(seed),
+    )
+    plan = make_plan(design, Path(out), reuse)
+    check_memory(plan)
+    begin(plan)
+    execute(plan.tasks(), workers)
+    return open_results(out)
+
+
+def make_seeds(seeds: Any) -> list[int]:
+    """The distinct seeds of a run, from one or several."""
+    if not (checked := list(dict.fromkeys(at_least("seed", seed, 0) for seed in listed(seeds)))):
+        raise InputError("seed has no values: give at least one")
+    return checked
+
+
+def check_memory(plan: Plan) -> None:
+    """Refuse a plan with a replicate that this machine cannot hold."""
+    task = max(plan.tasks(), key=lambda task: task.cost.bytes, default=None)
+    if task and task.cost.bytes + machine.WORKER_BYTES > machine.memory():
+        given = {k: task.key[k] for k, v in plan.manifest.defaults.items() if task.key[k] != v}
+        raise InputError(
+            f"one replicate of {describe(given) or 'this study'} needs about "
+            f"{machine.size_text(task.cost.bytes + machine.WORKER_BYTES)} of memory, and this "
+            f"machine has {machine.size_text(machine.memory())}: choose a smaller size"
+        )
+
+
+def begin(plan: Plan) -> None:
+    """Record the run in its folder, and move damaged files to ``damaged/``."""
+    same = plan.history and plan.history[-1] == dataclasses.replace(
+        plan.manifest, started=plan.history[-1].started
+    )
+    try:
+        store.check_writable(plan.folder)
+        if not same:
+            store.write_manifest(plan.folder, plan.manifest)
+    except OSError as error:
+        raise InputError(f"cannot write to out={plan.folder}: {error.strerror}") from error
+    for path in plan.damaged:
+        (plan.folder / "damaged").mkdir(exist_ok=True)
+        # Another run may have moved it already.
+        with contextlib.suppress(FileNotFoundError):
+            path.rename(plan.folder / "damaged" / f"{path.name}.{uuid.uuid4().hex[:6]}")
+
+
+def execute(
+    tasks: list[Task], workers: int | None, advance: Callable[[Task, Row], None] | None = None
+) -> None:
+    """Compute and store the rows of these tasks, and call ``advance`` after each."""
+    if not tasks:
+        return
+    writers = {folder: _Writer(folder) for folder in {task.folder for task in tasks}}
+    rows = _compute_here(tasks) if workers == 0 else compute_in_pool(tasks, workers)
+    flushed = time.monotonic()
+    try:
+        for finished in rows:
+            if finished:
+                writers[finished[0].folder].rows.append(finished[1])
+                if advance:
+                    advance(*finished)
+            # In this process nothing is written while the next replicate runs, however long.
+            if time.monotonic() - flushed > (FLUSH_SECONDS if workers != 0 else FLUSH_SECONDS / 10):
+                for writer in writers.values():
+                    writer.flush()
+                flushed = time.monotonic()
+    finally:
+        rows.close()
+        for writer in writers.values():
+            writer.flush(join=True)
+
+
+def _compute_here(tasks: list[Task]) -> Generator[Finished | None, None, None]:
+    computer = Computer()
+    return ((task, row) for task in tasks for row in computer.rows(task))
+
+
+class _Writer:
+    """Writes often, so that little is lost, and joins its own small parts, so that reading is quick."""
+
+    def __init__(self, folder: Path) -> None:
+        self.rows: list[Row] = []
+        self._folder = folder
+        self._parts: list[Path] = []
+
+    def flush(self, join: bool = False) -> None:
+        if self.rows:
+            try:
+                self._parts.append(store.write_rows(self._folder, self.rows))
+            except OSError as error:
+                raise OSError(
+                    f"cannot store rows in {self._folder}: {error.strerror}. The rows stored so "
+                    "far are safe, and the same command resumes"
+                ) from error
+            self.rows = []
+        if join or len(self._parts) >= _PARTS_TO_JOIN:
+            parts, self._parts = self._parts, []
+            # Joining only saves time: the pieces stay if there is no room for it.
+            with contextlib.suppress(OSError, store.Damaged):
+                store.compact(self._folder, parts)

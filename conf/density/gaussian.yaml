@@ -1,0 +1,2 @@
+description: Concentrated about the origin
+_target_: clsverify.models.densities:gaussian

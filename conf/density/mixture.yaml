@@ -1,0 +1,2 @@
+description: Several clusters
+_target_: clsverify.models.densities:mixture

@@ -1,0 +1,2 @@
+description: Uniform in direction, with another radial law
+_target_: clsverify.models.densities:quasi_uniform

@@ -1,0 +1,2 @@
+description: Uniform in volume
+_target_: clsverify.models.densities:uniform

@@ -1,0 +1,2 @@
+description: Maximum likelihood
+_target_: clsverify.inference.mle:fit

@@ -1,0 +1,2 @@
+description: The spectral start, not refined
+_target_: clsverify.inference.mle:spectral_fit

@@ -1,0 +1,2 @@
+description: A ball in flat space
+_target_: clsverify.geometry.euclidean:Euclidean

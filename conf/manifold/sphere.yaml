@@ -1,0 +1,2 @@
+description: A whole sphere
+_target_: clsverify.geometry.sphere:Sphere
