@@ -13,6 +13,13 @@ from jax.experimental.xla_metadata import set_xla_metadata
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_ONE_FUNCTION = {
+    "xla_cpu_prefer_vector_width": 512,
+    # Neither a library's kernels nor a thread pool can be called from inside one function.
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
+
 
 def float64(function: Callable[P, T]) -> Callable[P, T]:
     """Run ``function`` with 64-bit types enabled and matrix products at full precision."""
@@ -40,15 +47,14 @@ def native(function: Callable[..., T], static: tuple[str, ...] = ()) -> Callable
 
     @functools.wraps(function)
     def whole(*args: Any, **options: Any) -> T:
-        result = jax.jit(functools.partial(function, **options), keep_unused=True)(*args)
+        result = jax.jit(lambda *args: function(*args, **options))(*args)
         return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
 
     @functools.cache
     def compiled(as_one_function: bool) -> Callable[..., T]:
         if not as_one_function:
             return jax.jit(function, static_argnames=static)
-        options = {"xla_cpu_prefer_vector_width": 512, "xla_cpu_experimental_ynn_fusion_type": ""}
-        return jax.jit(whole, static_argnames=static, compiler_options=options)
+        return jax.jit(whole, static_argnames=static, compiler_options=_ONE_FUNCTION)
 
     return lambda *args, **options: compiled(on_cpu())(*args, **options)
 
