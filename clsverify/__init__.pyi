@@ -19,6 +19,9 @@ from .inference.exchangeable.graphons import threshold_graphon as threshold_grap
 from .inference.exchangeable.motifs import count_motifs as count_motifs
 from .inference.exchangeable.risk import EmpiricalRisk as EmpiricalRisk
 from .inference.exchangeable.risk import Predictor as Predictor
+from .inference.mle import Fit as Fit
+from .inference.mle import fit as fit
+from .inference.mle import spectral_fit as spectral_fit
 from .models.alignment import align as align
 from .models.alignment import class_distance as class_distance
 from .models.alignment import random_isometry as random_isometry
@@ -108,3 +111,7 @@ from .sweep.results import open_results as open_results
 from .sweep.runner import run_study as run_study
 from .theory.bounds import pseudo_dimension_bound as pseudo_dimension_bound
 from .theory.bounds import theorem4_bound as theorem4_bound
+from .theory.growth import least_unshattered as least_unshattered
+from .theory.growth import log2_growth_bound as log2_growth_bound
+from .theory.tails import lemma9_bound as lemma9_bound
+from .theory.tails import lemma10_bound as lemma10_bound

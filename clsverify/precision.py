@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
 import jax
+import jax.numpy as jnp
 import joblib
 from jax.experimental.xla_metadata import set_xla_metadata
 
@@ -46,17 +47,18 @@ def native(function: Callable[..., T], static: tuple[str, ...] = ()) -> Callable
     """
 
     @functools.wraps(function)
-    def whole(*args: Any, **options: Any) -> T:
-        result = jax.jit(lambda *args: function(*args, **options))(*args)
-        return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
+    def whole(*args: Any, **options: Any) -> tuple[T, Any]:
+        @jax.jit
+        def body(*args: Any) -> tuple[T, Any]:
+            # XLA aborts if it optimises away every use of an argument, so each gets one here.
+            leaves = [jnp.ravel(leaf)[:1].astype("float32") for leaf in jax.tree.leaves(args)]
+            return function(*args, **options), jnp.concatenate(leaves)
 
-    @functools.cache
-    def compiled(as_one_function: bool) -> Callable[..., T]:
-        if not as_one_function:
-            return jax.jit(function, static_argnames=static)
-        return jax.jit(whole, static_argnames=static, compiler_options=_ONE_FUNCTION)
+        return set_xla_metadata(body(*args), xla_cpu_small_call="true", inlineable="false")
 
-    return lambda *args, **options: compiled(on_cpu())(*args, **options)
+    plain = jax.jit(function, static_argnames=static)
+    fused = jax.jit(whole, static_argnames=static, compiler_options=_ONE_FUNCTION)
+    return lambda *args, **kw: fused(*args, **kw)[0] if on_cpu() else plain(*args, **kw)
 
 
 def thread_count() -> int:

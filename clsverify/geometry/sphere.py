@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -23,9 +24,8 @@ class Sphere(Manifold):
         return 2 * self.radius / math.pi
 
     def distance(self, x: Array, y: Array) -> Array:
-        """2·atan(|u − v| / |u + v|), which keeps its digits at both ends, as arccos does not."""
         u, v = self.to_ambient(x), self.to_ambient(y)
-        return 2 * self.scale * jnp.arctan(jnp.sqrt(squared_norm(u - v) / squared_norm(u + v)))
+        return self.scale * _angle(squared_norm(u - v), squared_norm(u + v))
 
     def project(self, x: Array) -> Array:
         inside = polar(x)[0] <= 2 * self.radius
@@ -91,4 +91,35 @@ class _Ambient(Chart):
         rounding = (blur / self.manifold.scale) ** 2
         near = squared_gap(first, second) + rounding
         far = squared_gap(first, [-row for row in second]) + rounding
-        return 2 * self.manifold.scale * jnp.arctan(jnp.sqrt(near / far))
+        return self.manifold.scale * _angle(near, far)
+
+
+def _series(degree: int) -> np.ndarray:
+    """The polynomial in c² that gives a chord c's angle, 2·asin(c/2), over c, for c² up to 2."""
+    fitted = np.polynomial.Chebyshev.interpolate(
+        lambda square: 2 * np.arcsin(np.sqrt(square) / 2) / np.sqrt(square), degree, domain=[0, 2]
+    )
+    return np.polynomial.chebyshev.cheb2poly(fitted.coef)[::-1]
+
+
+_SERIES = {"float32": _series(7), "float64": _series(17)}
+
+
+@jax.custom_jvp
+def _angle(near: Array, far: Array) -> Array:
+    """The angle between unit vectors, from |u − v|² and |u + v|².
+
+    Unlike arccos it keeps its digits at both ends, and a polynomial vectorises as arcsin does not.
+    """
+    square = jnp.minimum(near, far)
+    ratio = jnp.zeros_like(square)
+    for coefficient in _SERIES[square.dtype.name].tolist():
+        ratio = ratio * (square - 1) + coefficient
+    acute = ratio * jnp.sqrt(square)
+    return jnp.where(near < far, acute, math.pi - acute)
+
+
+@_angle.defjvp
+def _angle_slope(at: tuple[Array, Array], change: tuple[Array, Array]) -> tuple[Array, Array]:
+    near, far = at
+    return _angle(near, far), (far * change[0] - near * change[1]) / (4 * jnp.sqrt(near * far))

@@ -1,0 +1,148 @@
+"""The total log-likelihood with its gradient and Fisher information, on the dyad kernel."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ..geometry.chart import Rows, column_dots, column_norms
+from ..geometry.manifold import Manifold
+from ..models.links import Link
+from .kernel import Terms, Visit, sum_over_dyads
+
+
+class Variables(NamedTuple):
+    """What a fit moves; also the shape of a gradient or a step."""
+
+    points: Array
+    """(m, size), in the manifold's chart."""
+    link: Array
+    """The threshold and the logarithm of the temperature."""
+
+
+class Information(NamedTuple):
+    """The diagonal of the Fisher information."""
+
+    nodes: Array
+    """(2, size): each node's outward and sideways information."""
+    link: Array
+
+
+class Build(NamedTuple):
+    """What compiled code is specialised for."""
+
+    dtype: str
+    free_link: bool
+    lanes: int
+
+
+class Objective(NamedTuple):
+    manifold: Manifold
+    link: Link
+    labels: Array
+    probes: Array
+    """(2, m, size) random vectors, from which each node's two directions are made."""
+    limits: Array
+    """(2, 2): the least and the greatest `Variables.link`."""
+    blur: Any = 0.0
+    """The length over which distance's corner at 0 is rounded."""
+
+    def link_at(self, values: Array) -> Link:
+        return dataclasses.replace(self.link, threshold=values[0], temperature=jnp.exp(values[1]))
+
+    def value_and_gradient(
+        self, at: Variables, strips: Array, build: Build
+    ) -> tuple[Array, Variables]:
+        separation, logit, link = self.in_search_precision(at, build)
+
+        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+            distance, pull = jax.vjp(separation, own, partner)
+            log_odds, slope = jax.jvp(
+                lambda d: logit(link, d), (distance,), (jnp.ones_like(distance),)
+            )
+            linear, tail = _log_probability(log_odds, label)
+            chance = jnp.where(log_odds > 0, 1, tail) / (1 + tail)
+            residual = jnp.where(label < 0, 0, label.astype(chance.dtype) - chance)
+            by_link = [residual * each for each in _link_slopes(logit, link, distance, build)]
+            return Terms(*pull(residual * slope), [linear, *by_link], [tail])
+
+        features, pull_back = jax.vjp(self.manifold.chart().features, at.points)
+        pulls, totals = self._sum(visit, features, strips, build)
+        return totals[0], Variables(
+            *pull_back(pulls), totals[1:] if build.free_link else jnp.zeros(2)
+        )
+
+    def information(self, at: Variables, strips: Array, build: Build) -> Information:
+        separation, logit, link = self.in_search_precision(at, build)
+        chart = self.manifold.chart()
+        features, push = jax.linearize(chart.features, at.points)
+        count = len(features)
+
+        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+            distance, pull = jax.vjp(separation, own[:count], partner[:count])
+            log_odds, slope = jax.jvp(
+                lambda d: logit(link, d), (distance,), (jnp.ones_like(distance),)
+            )
+            _, tail = _log_probability(log_odds, label)
+            variance = tail / (1 + tail) ** 2
+            ends = [
+                [variance * column_dots(by, end[k * count : (k + 1) * count]) ** 2 for k in (1, 2)]
+                for by, end in zip(pull(slope), (own, partner), strict=True)
+            ]
+            by_link = [variance * each**2 for each in _link_slopes(logit, link, distance, build)]
+            return Terms(*ends, by_link)
+
+        outward = chart.outward(at.points)
+        across = self.probes - outward * column_dots(outward, self.probes.swapaxes(0, 1))[:, None]
+        # With no boundary, both directions are random ones along the manifold.
+        inner = at.points / column_norms(at.points) - outward
+        across -= inner * column_dots(inner, across.swapaxes(0, 1))[:, None]
+        first = jnp.where(column_norms(outward) > 0.5, outward, across[0] / column_norms(across[0]))
+        directions = push(first), push(across[1] / column_norms(across[1]))
+        nodes, totals = self._sum(visit, jnp.vstack([features, *directions]), strips, build)
+        return Information(nodes, totals if build.free_link else jnp.ones(2))
+
+    def node_scores(self, at: Variables, moved: Array, strips: Array, build: Build) -> Array:
+        """Each node's log-likelihood if it alone went to its place in ``moved``."""
+        separation, logit, link = self.in_search_precision(at, build)
+        features = [self.manifold.chart().features(points) for points in (moved, at.points)]
+        count = len(features[0])
+
+        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+            def score(mover: Rows, other: Rows) -> list[Array]:
+                distance = separation(mover[:count], other[count:])
+                linear, tail = _log_probability(logit(link, distance), label)
+                return [linear - jnp.log(1 + tail)]
+
+            return Terms(score(own, partner), score(partner, own))
+
+        return self._sum(visit, jnp.vstack(features), strips, build)[0][0]
+
+    def in_search_precision(self, at: Variables, build: Build) -> tuple[Callable, Callable, Array]:
+        """separation(first, second), logit(link values, distance), and the link's values."""
+        manifold, link, blur = jax.tree.map(
+            lambda leaf: jnp.asarray(leaf, build.dtype), (self.manifold, self.link, self.blur)
+        )
+        lowered = self._replace(link=link)
+        return (
+            lambda first, second: manifold.chart().separation(first, second, blur),
+            lambda values, distance: lowered.link_at(values).logit(distance),
+            at.link.astype(build.dtype),
+        )
+
+    def _sum(self, visit: Visit, rows: Array, strips: Array, build: Build) -> tuple[Array, Array]:
+        return sum_over_dyads(visit, rows.astype(build.dtype), self.labels, strips, build.lanes)
+
+
+def _log_probability(log_odds: Array, label: Array) -> tuple[Array, Array]:
+    """G·λ − softplus(λ) = linear − log1p(tail); both are zero for a missing dyad."""
+    linear = (label.astype(log_odds.dtype) - (log_odds > 0)) * log_odds
+    return jnp.where(label < 0, 0, linear), jnp.where(label < 0, 0, jnp.exp(-jnp.abs(log_odds)))
+
+
+def _link_slopes(logit: Callable, link: Array, distance: Array, build: Build) -> list[Array]:
+    basis = jnp.eye(2, dtype=link.dtype) if build.free_link else []
+    return [jax.jvp(lambda values: logit(values, distance), (link,), (each,))[1] for each in basis]
