@@ -86,7 +86,7 @@ def write_report(
     figures.check_style(style, width)
     results = open_results(folder)
     manifest, rows = results.manifest, tables.chosen_rows(results, where)
-    study = import_study(manifest.module, manifest.imports)
+    study = import_study(manifest.module, manifest.imports, manifest.parts)
     out = Path(out or folder)
     report = Report(
         manifest.experiment,

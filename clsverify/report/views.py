@@ -33,7 +33,7 @@ def table_text(
         raise InputError(f"--pivot spreads the summary or the rates: leave it out with --{kind}")
     results = open_results(folder)
     rows, notes = tables.chosen_rows(results, where), results.notes
-    keys = key_columns(rows)
+    manifest, keys = results.manifest, key_columns(rows)
     if lost := failed(rows).sum():
         notes.append(f"{lost} of {len(rows)} replicates failed.")
     everything = list(columns) == ["all"] or (form == "csv" and not columns)
@@ -41,7 +41,7 @@ def table_text(
 
     def study() -> Any:
         try:
-            return import_study(results.manifest.module, results.manifest.imports)
+            return import_study(manifest.module, manifest.imports, manifest.parts)
         except InputError as error:
             if kind == "verdicts":
                 raise

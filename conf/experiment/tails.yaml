@@ -1,0 +1,22 @@
+module: clsverify.experiments.tails
+description: Tails of the log-likelihood at a fixed configuration, against printed and corrected bounds.
+claims: [lemma9, lemma10]
+# A replicate is a batch of 100,000 graphs. Resolving a bound of 1e-5 takes 30 batches.
+replicates: 32
+blocks:
+  # Every logit is v_n and every edge has probability 1/2: the worst case for both lemmas.
+  fair: {grid: {n: 50, at: origin}, pin: {source: fair}}
+  # The model itself, warm and cold. Cold edges vary less, which hides a wrong constant.
+  fixed: {grid: {temperature: [0.25, 2.0]}, pin: {source: fixed}}
+  random:
+    grid: {manifold: euclidean, temperature: 0.5, at: origin, centring: [conditional, unconditional]}
+    pin: {source: random}
+    replicates: 4
+  # Dependent edges: one coin moves every probability, and the centre does not follow it.
+  coin:
+    role: control
+    pin: {source: coin, centring: unconditional, at: origin, n: 24, draws: 100000, replicates: 1}
+sizes:
+  paper:
+    replicates: 100
+    blocks: {random: {replicates: 32}}

@@ -1,0 +1,9 @@
+"""Proposition 7 and Theorem 8: how rich the class of log-likelihoods is."""
+
+from .checks import CHECKS, CLAIMS, RATES
+from .figures import FIGURES
+from .simulation import METHODS, Parameters, cost, replicate
+
+MEASURES = ["parameters", "shattered", "least_unshattered", "dimension_bound"]
+
+__all__ = ["CHECKS", "CLAIMS", "FIGURES", "METHODS", "RATES", "Parameters", "cost", "replicate"]

@@ -1,0 +1,19 @@
+"""Theorem 4 and Corollary 5: the uniform deviation Γ_n and the divergence of the fit, against n."""
+
+from .checks import CHECKS, CLAIMS, RATES, TABLES
+from .figures import FIGURES
+from .simulation import METHODS, Parameters, cost, replicate
+
+MEASURES = ["kl_gap", "kl_null", "gamma_lower", "gamma_upper", "gamma_bound", "optimisation_gap"]
+
+__all__ = [
+    "CHECKS",
+    "CLAIMS",
+    "FIGURES",
+    "METHODS",
+    "RATES",
+    "TABLES",
+    "Parameters",
+    "cost",
+    "replicate",
+]

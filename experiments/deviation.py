@@ -1,0 +1,93 @@
+"""What the studies of the uniform deviation Γ_n share: its columns, its rule and its band."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+import clsverify as cv
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FALLS = -0.1
+"""A log-log slope below this counts as falling: n^(−1/2) ln n has −0.26 at n = 64."""
+
+
+def streams(seed: int, count: int) -> list[int]:
+    """Independent seeds, so that no search shares random numbers with the data."""
+    return np.random.SeedSequence(seed).generate_state(count).tolist()
+
+
+def residual_in_place(adjacency: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, float]:
+    """G − P, written over P to save memory; and σ, the root of the mean of P(1 − P)."""
+    n = len(adjacency)
+    variance = (probabilities.sum() - np.vdot(probabilities, probabilities)) / (n * (n - 1))
+    return np.subtract(adjacency, probabilities, out=probabilities), math.sqrt(max(variance, 0))
+
+
+def bracket_columns(gamma: Any) -> dict[str, Any]:
+    """The result of `cv.sup_deviation` as a row's values."""
+    return {
+        "gamma_lower": gamma.lower,
+        "gamma_upper": gamma.upper,
+        "certificate": gamma.certificate,
+        "gamma_trivial": gamma.trivial,
+    }
+
+
+def swept_in_n(rows: pd.DataFrame) -> pd.Series:
+    """The rows of series in n. A lone cell, run beside them for another purpose, has no slope."""
+    others = [rows[key] for key in cv.varying_keys(rows, ["n"])] or np.zeros(len(rows))
+    sizes = rows["n"].groupby(others, dropna=False).transform("nunique")
+    return (sizes > 1) | (sizes.max() == 1)
+
+
+def shrinking_rule(lower: str = "gamma_lower", upper: str = "gamma_upper") -> cv.Rule:
+    """A bracketed quantity falls with n: only its upper end can support, only its lower refute."""
+    ends = [
+        cv.slope_rule(end, (-math.inf, FALLS), allowed=(-math.inf, 0)) for end in (lower, upper)
+    ]
+
+    def decide(rows: pd.DataFrame) -> cv.Finding:
+        below, above = (end.decide(rows) for end in ends)
+        evidence = below.evidence
+        if above.evidence != below.evidence:
+            evidence = f"lower end: {below.evidence}; upper end: {above.evidence}"
+        agreed = below.verdict == "refuted" or below.verdict == above.verdict
+        return cv.Finding(below.verdict if agreed else "inconclusive", evidence)
+
+    text = (
+        f"Supported if the 95% intervals for the log-log slopes in n of both {lower} and {upper} "
+        f"lie below {FALLS:g}; refuted if {lower} grows with n, by Student's test at p < 1e-5."
+    )
+    return cv.Rule(text, decide, ("n",))
+
+
+def plot_band(
+    ax: "Axes", rows: pd.DataFrame, x: str = "n", color: str = "C0", label: str = ""
+) -> pd.DataFrame:
+    """The bracket of Γ_n as a band; its ends carry 95% intervals."""
+    ends = [
+        cv.plot_means(ax, rows, end, x, log=False, color=color, marker=marker, linewidth=0.6)
+        for end, marker in (("gamma_lower", "^"), ("gamma_upper", "v"))
+    ]
+    lower, upper = (end["mean"] for end in ends)
+    ax.fill_between(ends[0][x], lower, upper, color=color, alpha=0.3, linewidth=0, label=label)
+    return pd.concat(ends, ignore_index=True)
+
+
+def plot_line(
+    ax: "Axes", rows: pd.DataFrame, y: Any, series: str, x: str = "n", **style: Any
+) -> pd.DataFrame:
+    """A reference line through the means of y, without error bars."""
+    table = cv.mean_table(rows, y, x)
+    if len(table):
+        ax.plot(table[x], table["mean"], **({"marker": "_"} if len(table) == 1 else {}) | style)
+    return table.assign(series=series)
+
+
+def annotate(ax: "Axes", text: str) -> None:
+    """A remark in a panel's lower left corner."""
+    ax.text(0.03, 0.03, text, transform=ax.transAxes, va="bottom", fontsize="small")

@@ -1,0 +1,10 @@
+"""Lemmas 9 and 10: the tails of the log-likelihood at one fixed configuration."""
+
+from .checks import CHECKS, CLAIMS
+from .figures import FIGURES
+from .simulation import METHODS, Parameters, cost, replicate
+
+MEASURES = ["trials", "scale", "rms_deviation"]
+RATES: list = []
+
+__all__ = ["CHECKS", "CLAIMS", "FIGURES", "METHODS", "Parameters", "cost", "replicate"]
