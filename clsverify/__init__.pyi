@@ -25,6 +25,8 @@ from .inference.mle import spectral_fit as spectral_fit
 from .models.alignment import align as align
 from .models.alignment import class_distance as class_distance
 from .models.alignment import random_isometry as random_isometry
+from .models.arguments import check_count as check_count
+from .models.arguments import check_positive as check_positive
 from .models.conformance import check_manifold as check_manifold
 from .models.graphs import edge_list as edge_list
 from .models.graphs import graph_from_edges as graph_from_edges
@@ -36,6 +38,7 @@ from .models.laws.graphex import CaronFox as CaronFox
 from .models.laws.graphex import Graphex as Graphex
 from .models.laws.graphon import BlockModel as BlockModel
 from .models.laws.graphon import Graphon as Graphon
+from .models.laws.latent_positions import LatentPositions as LatentPositions
 from .models.laws.law import DenseLaw as DenseLaw
 from .models.laws.law import DenseSample as DenseSample
 from .models.laws.law import GraphLaw as GraphLaw

@@ -15,7 +15,7 @@ from ...models.samplers.sampler import Subsampler
 from .minibatches import Minibatch, Minibatches, Pairs
 
 Loss = Callable[[Any, Any], Any]
-"""``loss(scores, target)``, entry by entry in JAX; the target is 1 for an edge, 0 for a non-edge."""
+"""``loss(scores, target)``, entry by entry in JAX; the target is 1 for an edge and otherwise 0."""
 
 
 def cross_entropy(scores: Any, target: Any) -> Any:
