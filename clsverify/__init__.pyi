@@ -8,6 +8,8 @@ from .geometry.planar import from_poincare_disc as from_poincare_disc
 from .geometry.planar import to_half_plane as to_half_plane
 from .geometry.planar import to_poincare_disc as to_poincare_disc
 from .geometry.sphere import Sphere as Sphere
+from .inference.deviation import Bracket as Bracket
+from .inference.deviation import sup_deviation as sup_deviation
 from .inference.exchangeable.averages import GroupAverage as GroupAverage
 from .inference.exchangeable.averages import group_average as group_average
 from .inference.exchangeable.embedding import Embedding as Embedding

@@ -4,12 +4,13 @@ import abc
 import dataclasses
 from typing import Any
 
-import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from ..errors import InputError
 from .chart import Chart
+from .traced import register_traced
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,9 +26,7 @@ class Manifold(abc.ABC):
     """ρ: the domain's diameter is at most 2ρ."""
 
     def __init_subclass__(cls) -> None:
-        jax.tree_util.register_pytree_node(
-            cls, lambda self: ((self.radius,), self.dim), lambda dim, leaves: cls(dim, *leaves)
-        )
+        register_traced(cls, "radius")
 
     @abc.abstractmethod
     def distance(self, x: Array, y: Array) -> Array:
@@ -83,13 +82,13 @@ def squared_norm(x: Any) -> Any:
 
 def polar(x: Array) -> tuple[Array, Array]:
     """Length and unit direction, with finite gradients; the origin's direction is zero."""
-    length = jax.numpy.sqrt(squared_norm(x) + 1e-300)
+    length = jnp.sqrt(squared_norm(x) + 1e-300)
     return length, x / length[..., None]
 
 
 def into_ball(x: Array, radius: float) -> Array:
     length, _ = polar(x)
-    return x * jax.numpy.minimum(1, radius / length)[..., None]
+    return x * jnp.minimum(1, radius / length)[..., None]
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

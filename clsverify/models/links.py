@@ -4,11 +4,11 @@ import abc
 import dataclasses
 import math
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from ..errors import Impossible
+from ..geometry.traced import register_traced
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,11 +21,7 @@ class Link(abc.ABC):
     bound: float = 2.0
 
     def __init_subclass__(cls) -> None:
-        jax.tree_util.register_pytree_node(
-            cls,
-            lambda self: ((self.threshold, self.temperature, self.bound), None),
-            lambda _, leaves: cls(*leaves),
-        )
+        register_traced(cls, "threshold", "temperature", "bound")
 
     @abc.abstractmethod
     def logit(self, distance: Array) -> Array:

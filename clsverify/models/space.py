@@ -73,7 +73,8 @@ class LatentSpace:
             k: resolve(k, part) if isinstance(part, str) else part for k, part in parts.items()
         }
         for kind, base in (("manifold", Manifold), ("link", Link)):
-            if not (isinstance(found[kind], type) and issubclass(found[kind], base)):
+            built = getattr(found[kind], "func", found[kind])  # A YAML's settings make a partial.
+            if not (isinstance(built, type) and issubclass(built, base)):
                 raise InputError(f"the {kind} {parts[kind]!r} is no subclass of {base.__name__}")
         domain = found["manifold"](int(dim), float(radius))
         domain.validate()

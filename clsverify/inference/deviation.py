@@ -1,0 +1,103 @@
+"""Γ_n = sup |Δ(x)| as an interval: a witness below it and a certificate above."""
+
+from typing import Any, Literal, NamedTuple
+
+import jax
+import numpy as np
+
+from ..errors import InputError
+from ..models.arguments import check_count, check_positive
+from ..models.likelihood import tile_logits
+from ..models.matrices import dense, symmetric
+from ..models.space import LatentSpace
+from ..models.tiles import SIDE, dyad_mean, padded
+from ..precision import float64, in_threads
+from .certificate import certified_sum
+from .dyads import padded_size
+from .witness import field_scale, find_witness
+
+MAX_NODES = 16_384
+"""The search holds the matrix in float32, and the certificate another copy in float64."""
+
+_SIGNS = {"both": (1, -1), "above": (1,), "below": (-1,)}
+
+
+class Bracket(NamedTuple):
+    lower: float
+    """The deviation of ``witness``, in float64."""
+    upper: float
+    witness: np.ndarray
+    """(n, dim) positions in the domain."""
+    certificate: Literal["semidefinite", "trivial"]
+    """Which bound gave ``upper``."""
+    trivial: float
+    """v_n·mean|E|, which always holds."""
+
+
+@float64
+def sup_deviation(
+    residual: Any,
+    space: LatentSpace,
+    *,
+    seed: int = 0,
+    side: Literal["both", "above", "below"] = "both",
+    certify: bool = True,
+    effort: float = 1.0,
+) -> Bracket:
+    """Bracket the supremum over the domain of |Δ(x)|, Δ = the mean over dyads of E·λ(x).
+
+    ``residual`` is any symmetric matrix E; its diagonal is ignored. ``side="above"`` brackets
+    sup Δ alone, and ``"below"`` sup −Δ. With ``certify=False`` the upper end is the trivial one.
+    ``effort`` scales the length of the search for the witness.
+    """
+    space.check_fittable()
+    check_count("seed", seed, least=0)
+    check_positive("effort", effort, most=1000)
+    if side not in _SIGNS:
+        raise InputError(f"side must be one of {', '.join(_SIGNS)}, not {side!r}")
+    checked = symmetric(residual, "the residual")
+    n = checked.shape[0]
+    check_count("for a bracket on Γ_n, n", n, least=2, most=MAX_NODES)
+    matrix = dense(checked).astype(float, copy=False)
+    weights, size, mean_size = _normalised(matrix)
+    trivial = space.logit_bound * mean_size
+    on_device, scale = jax.device_put(weights), field_scale(weights)
+
+    def deviation(x: np.ndarray) -> float:
+        return dyad_mean(
+            n, lambda tile: np.vdot(padded(matrix[tuple(tile)], (SIDE, SIDE)) * tile.dyads(), tile_logits(space, x, tile))
+        )
+
+    def search(sign: int) -> tuple[float, np.ndarray]:
+        rng = np.random.default_rng([seed, sign + 1])
+        witness = find_witness(on_device, scale, sign, space, effort, rng)[:n]
+        return float(sign * deviation(witness)), witness
+
+    lower, witness = max(in_threads(search, _SIGNS[side], worthwhile=n > 200), key=lambda x: x[0])
+    proven = np.inf
+    if certify and mean_size:
+        guide, rng = np.ascontiguousarray(weights[:n, :n]), np.random.default_rng([seed, 1])
+        sums = [certified_sum(guide, matrix, size, sign, space, rng) for sign in _SIGNS[side]]
+        proven = float(max(sums)) / (n * (n - 1) / 2)
+    # Where the witness attains the trivial bound, rounding may put it a last digit above.
+    trivial = max(trivial, min(lower, trivial * (1 + 1e-12)))
+    kind: Any = "semidefinite" if proven < trivial else "trivial"
+    return Bracket(lower, min(proven, trivial), witness, kind, trivial)
+
+
+def _normalised(matrix: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """The dyads in padded float32 over their largest size; that size; and their mean size."""
+    n = len(matrix)
+    largest = total = 0.0
+    for start in range(0, n, SIDE):
+        block = np.abs(matrix[start : start + SIDE])
+        np.fill_diagonal(block[:, start:], 0)
+        largest, total = max(largest, float(block.max())), total + float(block.sum())
+    weights = np.zeros((int(np.prod(padded_size(n))),) * 2, np.float32)
+    for start in range(0, n, SIDE):
+        block = matrix[start : start + SIDE].copy()
+        np.fill_diagonal(block[:, start:], 0)
+        block /= largest or 1
+        # Subnormal float32 numbers would slow every product.
+        weights[start : start + len(block), :n] = np.where(np.abs(block) > 1e-15, block, 0)
+    return weights, largest, total / (n * (n - 1))
