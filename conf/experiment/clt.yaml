@@ -1,0 +1,25 @@
+module: clsverify.experiments.exchangeable.clt
+description: The variance, shape and single-graph intervals of motif densities.
+claims: [clt]
+replicates: 16
+grid:
+  average: [edge, triangle]
+  n: [32, 64, 128]
+  draws: 500
+blocks:
+  main: {}
+  degenerate:
+    grid: {n: 48, draws: 4000}
+    pin: {average: balanced}
+  balanced:
+    role: control
+    pin: {average: balanced, n: [16, 32, 64], draws: 1000, replicates: 12}
+  random_graphon:
+    role: control
+    pin: {average: random_graphon, n: 128, draws: 100, replicates: 12}
+sizes:
+  paper:
+    replicates: 20
+    grid: {average: [edge, triangle, 4-cycle], n: [32, 64, 128, 256], draws: 1000}
+    blocks:
+      degenerate: {grid: {n: 64, draws: 10000}}

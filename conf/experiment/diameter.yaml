@@ -1,0 +1,17 @@
+module: clsverify.experiments.exchangeable.diameter
+description: The largest distance in graphs from three graphons.
+claims: [diameter]
+replicates: 8
+grid:
+  law: [smooth, blocks, band]
+  n: [16, 32, 64, 128]
+  draws: 100
+blocks:
+  main: {}
+  band:
+    role: control
+    pin: {law: band, n: 128, width: 0.3, draws: 100, replicates: 7}
+sizes:
+  paper:
+    replicates: 20
+    grid: {n: [16, 32, 64, 128, 256]}

@@ -1,0 +1,1 @@
+"""Studies of the claims in Orbanz's slides, one module for each claim."""

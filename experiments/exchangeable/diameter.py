@@ -1,0 +1,135 @@
+"""Distances in a graph drawn from a graphon."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+import clsverify as cv
+
+from .common import TARGET, lines
+from .laws import MOST_DRAWS, dense_law, graphs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CLAIMS = {
+    "diameter": "In a graph from a graphon, the distance between two vertices is 1, 2 or infinite. "
+    "This holds when ∫w(u, z)·w(z, v)dz ≥ δ > 0 for all u and v, but not for every graphon."
+}
+METHODS = (
+    "Each replicate draws a batch of graphs and finds the largest finite distance in each. The "
+    "graphons are (1 + uv)/3, with δ = 1/9; the block model (0.9, 0.1), with δ = 0.09; and the "
+    "band 1{|u − v| < width}, which is not multipartite but has δ = 0 for a width up to 1/2. A "
+    "given pair has no common neighbour with probability at most (1 − δ)^(n − 2)."
+)
+MEASURES = ["diameter", "far"]
+NAMES = {"smooth": "Graphon $(1 + uv)/3$", "blocks": "Block model", "band": "Band"}
+
+
+@dataclass(frozen=True)
+class Parameters:
+    law: Literal["smooth", "blocks", "band"] = "smooth"
+    n: int = 128
+    width: float = 0.3
+    draws: int = 100
+
+    def __post_init__(self) -> None:
+        cv.check_count("n", self.n, least=3, most=2048)
+        cv.check_positive("width", self.width, most=0.5)
+        cv.check_count("draws", self.draws, most=MOST_DRAWS)
+        if self.law != "band" and self.width != Parameters.width:
+            raise cv.Impossible("width applies only to the band")
+
+
+def largest_distances(stack: np.ndarray) -> np.ndarray:
+    """In each graph, the largest finite distance between two vertices."""
+    reached = stack | np.eye(stack.shape[-1], dtype=bool)
+    step, largest = reached.astype(np.float32), stack.any(axis=(1, 2)).astype(int)
+    while not reached.all():
+        further = reached.astype(np.float32) @ step > 0
+        grew = (further != reached).any(axis=(1, 2))
+        if not grew.any():
+            break
+        reached, largest = further, largest + grew
+    return largest
+
+
+def replicate(p: Parameters, seed: int) -> cv.Outcome:
+    law = {
+        "smooth": cv.Graphon(lambda u, v: (1 + u * v) / 3),
+        "blocks": dense_law("blocks"),
+        "band": cv.Graphon(lambda u, v: np.abs(u - v) < p.width),
+    }[p.law]
+    stacks = graphs(law, p.n, p.draws, np.random.default_rng(seed))
+    largest = np.concatenate([largest_distances(stack) for stack in stacks])
+    values = {
+        "diameter": largest.mean(),
+        "far": int((largest > 2).sum()),
+        "rare": 0.05,
+        "band_diameter": np.ceil(1 / p.width),
+    }
+    return cv.Outcome(values)
+
+
+def cost(p: Parameters) -> cv.Cost:
+    return cv.Cost(p.draws * p.n**2 * (1e-8 + 6e-11 * p.n), 40 * p.n**2)
+
+
+RARE = cv.tail_rule("far", "draws", "rare")
+CHECKS = [
+    cv.Check(
+        "diameter",
+        "any_graphon",
+        "Under any graphon, fewer than 5% of large graphs hold a finite distance above 2.",
+        RARE,
+        where="n >= 128",
+    ),
+    cv.Check(
+        "diameter",
+        "common_neighbours",
+        "Where δ > 0, fewer than 5% of large graphs hold a finite distance above 2.",
+        RARE,
+        where="law != 'band' and n >= 128",
+        control=True,
+        form="corrected",
+    ),
+    cv.Check(
+        "diameter",
+        "band",
+        "The band's diameter tends to ⌈1/width⌉, if 1/width is not whole.",
+        cv.near_rule("diameter - band_diameter", 0, tolerance=0.05),
+        where="law == 'band' and n >= 128 and band_diameter * width > 1.000001",
+        form="corrected",
+    ),
+]
+
+
+def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    left, right = cv.panels(figure, 1, 2)[0]
+    tables = [
+        lines(left, rows, "diameter", "law", NAMES, log=False),
+        lines(right, rows, "far / draws", "law", NAMES, log=False),
+    ]
+    left.axhline(2, label="Printed limit", **TARGET)
+    right.axhline(0, **TARGET)
+    left.set_ylabel("Largest finite distance")
+    right.set_ylabel("Share of graphs with a distance above 2")
+    for ax in (left, right):
+        cv.log_axes(ax, rows["n"], y=False)
+    cv.legend_below(figure)
+    return pd.concat(tables)
+
+
+FIGURES = [
+    cv.Plot(
+        "diameter",
+        "Distances fall to 2 where every two vertices share neighbours, but not in the band. Bars "
+        "are 95% intervals.",
+        draw,
+        across=("law", "n", "width", "draws"),
+        where="role == 'check'",
+    )
+]
+RATES: list[cv.Rate] = []

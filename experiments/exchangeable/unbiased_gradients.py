@@ -1,0 +1,131 @@
+"""Minibatches from the sampler that defines a risk give unbiased gradients of it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+import clsverify as cv
+
+from . import enumeration as exact
+from .common import CONTROL, diagonal, zeros_rule
+from .laws import fresh
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CLAIMS = {
+    "unbiased_gradients": "An embedding such as node2vec minimises the expected loss on a random "
+    "subgraph, and stochastic gradients from the same sampler are unbiased for that risk."
+}
+METHODS = (
+    "The graph has 18 vertices, with fixed vectors in two dimensions. Each replicate averages the "
+    "gradients of the cross-entropy that training would take on draws minibatches of 64 "
+    "subsamples. The exact gradient is found apart, by listing every possible subsample. The bias "
+    "is their difference, over the largest entry of the exact gradient. The samplers are 4 uniform "
+    "vertices; p-sampling at 0.3; a neighbourhood of radius 1; 3 uniform edges; a walk of 4 steps; "
+    "and node2vec's walk with p = 1/4, q = 4 and a window of 2. The last three add negatives."
+)
+MEASURES = ["largest_bias", "cosine", "risk_ratio"]
+NAMES = {
+    "vertices": "Uniform vertices",
+    "p_sampling": "$p$-sampling",
+    "neighbourhood": "Neighbourhoods",
+    "edges": "Uniform edges",
+    "walk": "Random walks",
+    "node2vec": "node2vec",
+}
+BATCH = 64
+
+
+@dataclass(frozen=True)
+class Parameters:
+    sampler: Literal["vertices", "p_sampling", "neighbourhood", "edges", "walk", "node2vec"] = (
+        "vertices"
+    )
+    risk: Literal["own", "vertices"] = "own"
+    draws: int = 40
+
+    def __post_init__(self) -> None:
+        cv.check_count("draws", self.draws, most=10**5)
+
+
+def replicate(p: Parameters, seed: int) -> cv.Outcome:
+    sampler = {
+        "vertices": cv.UniformVertices(exact.SIZE),
+        "p_sampling": cv.PSampling(exact.P),
+        "neighbourhood": cv.Neighbourhood(1),
+        "edges": cv.UniformEdges(exact.EDGES),
+        "walk": cv.RandomWalk(exact.STEPS),
+        "node2vec": cv.RandomWalk(exact.STEPS, exact.WINDOW, exact.RETURN, exact.OUTWARD),
+    }[p.sampler]
+    rng, risk = np.random.default_rng(seed), cv.EmpiricalRisk(exact.graph(), sampler)
+    vectors = np.cos(np.outer(np.arange(exact.VERTICES), [1.0, 2.3]) + 0.5)
+    drawn = [risk.estimate(vectors, count=BATCH, seed=fresh(rng)) for _ in range(p.draws)]
+    value, mean = (np.mean(part, axis=0) for part in zip(*drawn, strict=True))
+    true_value, true = exact.exact_risk(p.sampler if p.risk == "own" else p.risk, vectors)
+    mean, true = mean.ravel() / np.abs(true).max(), true.ravel() / np.abs(true).max()
+    values = {
+        "largest_bias": np.abs(mean - true).max(),
+        "cosine": mean @ true / np.sqrt((mean @ mean) * (true @ true)),
+        "risk_ratio": value / true_value,
+    }
+    return cv.Outcome(values | cv.spread(bias=mean - true, exact=true))
+
+
+def cost(p: Parameters) -> cv.Cost:
+    return cv.Cost(1e-3 * p.draws, 2e8, p.sampler)
+
+
+CHECKS = [
+    cv.Check(
+        "unbiased_gradients",
+        "gradient",
+        "The mean minibatch gradient is the gradient of the enumerated risk.",
+        zeros_rule("bias", tolerance=0.05),
+        control=True,
+    ),
+    cv.Check(
+        "unbiased_gradients",
+        "risk",
+        "The mean minibatch loss is the enumerated risk.",
+        cv.near_rule("risk_ratio", 1, tolerance=0.04, exact=True),
+        control=True,
+    ),
+]
+
+
+def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    left, right = cv.panels(figure, 1, 2)[0]
+    tables = []
+    for (sampler, risk), group in rows.groupby(["sampler", "risk"]):
+        bias, true = cv.gather(group, "bias"), cv.gather(group, "exact")[0]
+        mean, error = true + bias.mean(axis=0), pd.DataFrame(bias).sem().to_numpy()
+        place, label = list(NAMES).index(str(sampler)), NAMES[str(sampler)]
+        style = {"color": f"C{place}", "marker": "os^Dv<"[place], "label": label}
+        if risk != "own":
+            style |= CONTROL | {"label": f"Control: {label.lower()}, vertex risk"}
+        else:
+            right.plot(true, (mean - true) / error, **style | {"linestyle": ""})
+        left.plot(true, mean, **style | {"linestyle": ""})
+        columns = {"sampler": sampler, "risk": risk, "exact": true, "mean": mean, "se": error}
+        tables.append(pd.DataFrame(columns))
+    diagonal(left)
+    right.axhspan(-2, 2, color="0.92", zorder=0)
+    left.set(xlabel="Exact gradient", ylabel="Mean minibatch gradient")
+    right.set(xlabel="Exact gradient", ylabel="Difference, in standard errors")
+    cv.legend_below(figure)
+    return pd.concat(tables)
+
+
+FIGURES = [
+    cv.Plot(
+        "unbiased_gradients",
+        "Each point is one coordinate of the gradient, scaled by the largest exact one. The band "
+        "is two standard errors wide on each side.",
+        draw,
+        across=("sampler", "risk", "draws"),
+    )
+]
+RATES: list[cv.Rate] = []
