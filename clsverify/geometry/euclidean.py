@@ -13,6 +13,10 @@ from .manifold import Manifold, into_ball, random_directions, squared_norm
 class Euclidean(Manifold):
     """Flat space; the domain is the ball of radius ρ."""
 
+    @property
+    def average_of_cuts(self) -> bool:  # type: ignore[override]
+        return self.dim == 1
+
     def distance(self, x: Array, y: Array) -> Array:
         return jnp.sqrt(squared_norm(x - y))
 

@@ -1,5 +1,6 @@
 """The upper end of Γ_n, from the dual of a semidefinite relaxation; docs/methods.md derives it."""
 
+import jax.numpy as jnp
 import numpy as np
 from scipy import linalg
 
@@ -11,7 +12,12 @@ _GAP = 2e-3
 
 
 def certified_sum(
-    weights: np.ndarray, residual: np.ndarray, size: float, sign: int, space: LatentSpace, rng: np.random.Generator
+    weights: np.ndarray,
+    residual: np.ndarray,
+    size: float,
+    sign: int,
+    space: LatentSpace,
+    rng: np.random.Generator,
 ) -> float:
     """An upper bound on sign·Σ_{p<q} E_pq·λ_pq over the domain; infinite if the space has none.
 
@@ -19,21 +25,18 @@ def certified_sum(
     vector, which is then checked against ``residual`` in float64.
     """
     kappa = space.manifold.kappa()
-    row_sums = residual.sum(axis=1) - residual.diagonal()
-    if kappa is not None and (form := space.link.affine()):
-        # Σ E·distance = ⟨Laplacian, K⟩.
-        factor, off_sign = abs(form[1]) * kappa, -sign * int(np.sign(form[1]))
-        diagonal, free = -off_sign * row_sums / size, space.manifold.constant_norm
-    elif kappa is not None and (form := space.link.kernel()):
-        factor, off_sign = abs(form[1]) / 2, sign * int(np.sign(form[1]))
-        diagonal, free = np.zeros(len(residual)), True
-    else:
+    if kappa is None or not space.link.is_bernstein:
         return np.inf
-    dual, excess = _dual_vector(weights, off_sign, diagonal, free, rng)
-    excess = _proven_excess(residual, off_sign / size, diagonal - dual, excess)
+    # λ = λ(0) − ψ, where ψ(distance) is of negative type too, and its κ is ψ(2κ)/2.
+    at_zero, at_mean = np.asarray(space.link.logit(jnp.array([0.0, 2 * kappa])))
+    row_sums, free = residual.sum(axis=1) - residual.diagonal(), space.manifold.constant_norm
+    # Σ W·ψ = ⟨L, K⟩ for W = −sign·E, whose Laplacian L is sign·E off this diagonal.
+    diagonal = -sign * row_sums / size
+    dual, excess = _dual_vector(weights, sign, diagonal, free, rng)
+    excess = _proven_excess(residual, sign / size, diagonal - dual, excess)
     # Without equality in K_pp ≤ κ the multipliers must not be negative.
     total = dual.sum() + len(dual) * (excess if free else max(0.0, excess))
-    return sign * form[0] * row_sums.sum() / 2 + factor * size * total
+    return sign * at_zero * row_sums.sum() / 2 + (at_zero - at_mean) / 2 * size * total
 
 
 def _dual_vector(
@@ -59,9 +62,13 @@ def _dual_vector(
             shift = caution * np.maximum(_lengths(pulls), floor / 2)
             ahead = vectors + momentum * (vectors - before)
             target = pulls + momentum * (pulls - pulls_before) + shift * ahead
-            moved = target / np.maximum(_lengths(target), 1e-30 if free else np.maximum(shift - own, 1e-30))
+            moved = target / np.maximum(
+                _lengths(target), 1e-30 if free else np.maximum(shift - own, 1e-30)
+            )
             moved_pulls = sign * (weights @ moved)
-            moved_value = float(np.einsum("pk,pk->p", moved, moved_pulls + own * moved).sum(dtype=float))
+            moved_value = float(
+                np.einsum("pk,pk->p", moved, moved_pulls + own * moved).sum(dtype=float)
+            )
             if moved_value < value - 1e-6 * abs(value):
                 caution, age = caution * np.float32(1.1 if age > 2 else 2), 0
                 continue
@@ -69,24 +76,28 @@ def _dual_vector(
             age, value = age + 1, moved_value
         dual = np.einsum("pk,pk->p", vectors, pulls + own * vectors).astype(float)
         dual = dual if free else np.maximum(dual, 0)
-        excess = _top_eigenvalue(weights, sign, (diagonal - dual).astype(np.float32), vectors, rng)
+        excess = _top_eigenvalue(weights, sign, (diagonal - dual).astype(np.float32), vectors)
         if dual.sum() + n * excess - value <= _GAP * abs(dual - diagonal).sum():
             break
     return dual, excess
 
 
 def _top_eigenvalue(
-    weights: np.ndarray, sign: int, diagonal: np.ndarray, vectors: np.ndarray, rng: np.random.Generator
+    weights: np.ndarray, sign: int, diagonal: np.ndarray, vectors: np.ndarray
 ) -> float:
     """A Ritz value, so too low: the top eigenvectors lie near the span of ``vectors``."""
     blocks = [vectors]
     for _ in range(2):
         blocks.append(sign * (weights @ blocks[-1]) + diagonal[:, None] * blocks[-1])
     basis = linalg.qr(np.hstack(blocks), mode="economic", check_finite=False)[0]
-    return float(np.linalg.eigvalsh(basis.T @ (sign * (weights @ basis) + diagonal[:, None] * basis))[-1])
+    return float(
+        np.linalg.eigvalsh(basis.T @ (sign * (weights @ basis) + diagonal[:, None] * basis))[-1]
+    )
 
 
-def _proven_excess(residual: np.ndarray, factor: float, diagonal: np.ndarray, guess: float) -> float:
+def _proven_excess(
+    residual: np.ndarray, factor: float, diagonal: np.ndarray, guess: float
+) -> float:
     """A number above λ_max(factor·residual with this diagonal), shown by a Cholesky factorisation."""
     n = len(diagonal)
     margin = 5e-4 * np.abs(diagonal).mean() + abs(guess) / 4 + 1e-12

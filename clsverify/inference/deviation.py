@@ -2,7 +2,6 @@
 
 from typing import Any, Literal, NamedTuple
 
-import jax
 import numpy as np
 
 from ..errors import InputError
@@ -12,9 +11,10 @@ from ..models.matrices import dense, symmetric
 from ..models.space import LatentSpace
 from ..models.tiles import SIDE, dyad_mean, padded
 from ..precision import float64, in_threads
+from .annealer import Annealer
 from .certificate import certified_sum
 from .dyads import padded_size
-from .witness import field_scale, find_witness
+from .witness import find_witness
 
 MAX_NODES = 16_384
 """The search holds the matrix in float32, and the certificate another copy in float64."""
@@ -61,16 +61,20 @@ def sup_deviation(
     matrix = dense(checked).astype(float, copy=False)
     weights, size, mean_size = _normalised(matrix)
     trivial = space.logit_bound * mean_size
-    on_device, scale = jax.device_put(weights), field_scale(weights)
+    annealer = Annealer(weights)
 
     def deviation(x: np.ndarray) -> float:
         return dyad_mean(
-            n, lambda tile: np.vdot(padded(matrix[tuple(tile)], (SIDE, SIDE)) * tile.dyads(), tile_logits(space, x, tile))
+            n,
+            lambda tile: np.vdot(
+                padded(matrix[tuple(tile)], (SIDE, SIDE)) * tile.dyads(),
+                tile_logits(space, x, tile),
+            ),
         )
 
     def search(sign: int) -> tuple[float, np.ndarray]:
         rng = np.random.default_rng([seed, sign + 1])
-        witness = find_witness(on_device, scale, sign, space, effort, rng)[:n]
+        witness = find_witness(annealer, sign, space, effort, rng)[:n]
         return float(sign * deviation(witness)), witness
 
     lower, witness = max(in_threads(search, _SIGNS[side], worthwhile=n > 200), key=lambda x: x[0])

@@ -4,6 +4,8 @@ Optima gather the nodes at a few far-apart sites, so the search anneals the assi
 sites, moves the sites, and repeats. On the sphere two antipodal sites are exactly optimal.
 """
 
+import math
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -14,49 +16,43 @@ from ..geometry.manifold import Manifold
 from ..models.links import Link
 from ..models.space import LatentSpace
 from ..precision import native
-from .annealer import anneal
+from .annealer import Annealer
 
 _SITES = 8
-_HOT, _COLD = 0.85, 0.15
-_SWEEPS = 600
-
-
-def field_scale(weights: np.ndarray) -> float:
-    """The length of a row, weighted toward the rows that matter if many are nearly empty."""
-    squares = np.einsum("pq,pq->p", weights, weights).astype(float)
-    return float(np.sqrt((squares**2).sum() / (squares.sum() + 1e-300)))
+_HOT, _WARM, _COLD = 0.85, 0.6, 0.15
 
 
 def find_witness(
-    weights: Array, scale: float, sign: int, space: LatentSpace, effort: float, rng: np.random.Generator
+    annealer: Annealer, sign: int, space: LatentSpace, effort: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Positions for the padded nodes of ``sign · weights``, whose `field_scale` is ``scale``."""
-    manifold, size = space.manifold, len(weights)
-    two_sided = manifold.average_of_cuts and space.link.affine() is not None
-    count = 2 if two_sided else _SITES
-    sweeps = round(_SWEEPS * effort) + 1
+    """Positions, of the padded nodes, for the weights times ``sign``."""
+    manifold, size = space.manifold, annealer.size
+    is_cut = manifold.average_of_cuts and space.link.is_affine
+    count = 2 if is_cut else _SITES
+    # Small problems are best solved by many short runs. Sparse ones freeze defects in.
+    sweeps = math.ceil(effort * min(700, 3 * size) * (8 if annealer.sparse and is_cut else 1))
+    runs = min(32, (round((640 if is_cut else 200) ** 2 / size**2) or 1))
+    runs = max(runs, 4 if annealer.sparse and size <= 2048 else 1)
+    stages = [((_HOT, _COLD), sweeps), ((_COLD, 0.0), 20)]
+    if not is_cut:
+        stages = [((_HOT, _COLD), sweeps // 8 + 1), ((_WARM, _COLD), sweeps), *stages[1:]]
 
-    def payoff_and_places(places: np.ndarray, between: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    def settle(
+        places: np.ndarray, between: np.ndarray, steps: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         logits, moved = _move_sites(manifold, space.link, places, sign * between, steps)
         return sign * np.asarray(logits) / space.logit_bound, np.asarray(moved)
 
-    best, top = np.zeros((size, manifold.dim)), -np.inf
-    for _ in range(1):
-        places = manifold.extremes(count, rng)
-        between, sites = np.zeros((count, count)), rng.integers(count, size=size)
-        payoff, places = payoff_and_places(places, between, 0)
-        heat = scale * (payoff - payoff.mean(axis=0) - payoff.mean(axis=1)[:, None] + payoff.mean()).std()
-        for hot, cold, length in STAGES(two_sided, sweeps):
-            sites, sums = anneal(weights, payoff, sites, heat * np.array([hot, cold]), length, rng)
-            between = sums.astype(float) @ np.eye(count)[sites]
-            if not two_sided:
-                payoff, places = payoff_and_places(places, between, 40)
-        if (value := (between * payoff).sum()) > top:
-            best, top = places[sites], value
-    return best
+    def run() -> tuple[float, np.ndarray]:
+        sites = rng.integers(count, size=size)
+        payoff, places = settle(manifold.extremes(count, rng), np.zeros((count, count)), 0)
+        for heats, length in stages:
+            sites, between = annealer.cool(sites, payoff, heats, length, rng)
+            if not is_cut:
+                payoff, places = settle(places, between, 40)
+        return (between * payoff).sum(), places[sites]
 
-def STAGES(two, sweeps):
-    return [(_HOT,_COLD,sweeps),(_COLD,0,12)] if two else [(_HOT,_COLD,sweeps//8),(_HOT*.7,_COLD,sweeps),(_COLD,0,12),(0,0,4)]
+    return max((run() for _ in range(runs)), key=lambda found: found[0])[1]
 
 
 @native
@@ -75,9 +71,14 @@ def _move_sites(
     def step(number: Array, state: tuple) -> tuple:
         points, best, top = state
         value, gradient = jax.value_and_grad(total)(points)
-        allowed = chart.confine(points + 1e-4 * manifold.radius * gradient / column_norms(gradient)) - points
+        allowed = (
+            chart.confine(points + 1e-4 * manifold.radius * gradient / column_norms(gradient))
+            - points
+        )
         length = 0.2 * manifold.radius * 0.88**number
-        moved = chart.confine(points + length * allowed / (column_norms(allowed) + 1e-7 * manifold.radius))
+        moved = chart.confine(
+            points + length * allowed / (column_norms(allowed) + 1e-7 * manifold.radius)
+        )
         return moved, jnp.where(value > top, points, best), jnp.maximum(value, top)
 
     start = chart.enter(places)

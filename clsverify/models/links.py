@@ -30,33 +30,32 @@ class Link(abc.ABC):
     def check_fittable(self) -> None:  # noqa: B027
         """Raise `Impossible` if the likelihood cannot be maximised."""
 
-    def affine(self) -> tuple[float, float] | None:
-        """(a, b) if λ(t) = a + b·t, which turns on the Γ_n certificate."""
-        return None
+    is_bernstein = False
+    """Whether λ(0) − λ(t) is a Bernstein function, such as t or 1 − exp(−t).
 
-    def kernel(self) -> tuple[float, float] | None:
-        """(a, b) if λ = a + b·K, with K positive definite on metrics of negative type, K(0) = 1."""
-        return None
+    Those keep a metric of negative type, so this turns on the Γ_n certificate.
+    """
+
+    is_affine = False
+    """Whether λ(t) = a + b·t, which makes Γ_n on the sphere a maximum cut."""
 
 
 class Logistic(Link):
     """λ(t) = (R − t)/(2T), the second link of (3.3)."""
 
+    is_bernstein = is_affine = True
+
     def logit(self, distance: Array) -> Array:
         return (self.threshold - distance) * (0.5 / self.temperature)
-
-    def affine(self) -> tuple[float, float]:
-        return self.threshold / (2 * self.temperature), -1 / (2 * self.temperature)
 
 
 class Bounded(Link):
     """λ(t) = v·(2·exp(−t/s) − 1) with v = ``bound`` and s = R/ln 2, so that λ(R) = 0."""
 
+    is_bernstein = True
+
     def logit(self, distance: Array) -> Array:
         return self.bound * (2 * jnp.exp(distance * (-math.log(2) / self.threshold)) - 1)
-
-    def kernel(self) -> tuple[float, float]:
-        return -self.bound, 2 * self.bound
 
 
 class Step(Link):
