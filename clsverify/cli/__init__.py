@@ -26,7 +26,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 2 for bad input, 1 for other failures, 130 for Ctrl-C."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    # Here the name `list` is a command's module, once that has been imported.
+    words = [*(sys.argv[1:] if argv is None else argv)]
     configure_jax()
     try:
         name = _overview().parse_args(words[:1] or ["--help"]).command

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
@@ -20,7 +21,7 @@ from .. import registry
 from ..errors import InputError
 from ..sweep.design import Block, Design, Source, listed, make_block
 from ..sweep.loading import kind_of, locate
-from ..sweep.parameters import Schema, at_least
+from ..sweep.parameters import Schema
 from ..sweep.runner import make_seeds
 from .catalogue import BUNDLED, Catalogue, neighbours, read_yaml
 from .overrides import Overrides
@@ -55,7 +56,7 @@ def compose(catalogue: Catalogue, path: Path, overrides: list[str]) -> Composed:
     setbase("1.3")
     search = create_config_search_path(str(BUNDLED))
     for folder in catalogue.own:
-        search.append("command-line", f"file://{folder}")
+        search.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
     loader = ConfigLoaderImpl(search)
     with _plain_errors(path):
         store = ConfigStore.instance()
@@ -64,9 +65,6 @@ def compose(catalogue: Catalogue, path: Path, overrides: list[str]) -> Composed:
         store.store(group="experiment", name="_chosen", node=read_yaml(path, get_yaml_loader()))
         words = ["experiment=_chosen", *overrides]
         config = loader.load_configuration("config", words, RunMode.RUN, from_shell=False)
-        for key, lowest in (("workers", 0), ("jobs", 1)):
-            if config[key] is not None:
-                at_least(key, config[key], lowest)
     return Composed(config, loader)
 
 

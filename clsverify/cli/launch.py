@@ -62,6 +62,11 @@ def launch(composed: Composed, plans: list[Plan], out: Path, advance: Advance) -
     if cluster and launcher.error and not slurm.submitted(folder):
         raise OSError(f"Slurm took no job: {slurm.refusal(launcher.error)}")
     ledger.update()
+    if ledger.open and config.hydra.runtime.choices["hydra/launcher"] == "joblib":
+        # When one of joblib's processes is killed, it stops all the others too.
+        say(f"joblib stopped ({type(launcher.error).__name__}): local workers finish its jobs.")
+        execute(ledger.tasks(), config.workers)
+        ledger.update()
     if ledger.open:
         cause = f" ({type(launcher.error).__name__})" if launcher.error else ""
         ledger.close(f"its job was killed, cancelled or out of time{cause}; see {folder}")
@@ -77,7 +82,7 @@ def _run_share(folder: Path, workers: int, config: DictConfig) -> None:
 
 
 class _Launcher(threading.Thread):
-    """Hydra's launcher, in a thread: it reports no progress, and may wait for ever on a dead job."""
+    """Hydra's launcher, in a thread: it shows no progress, and may wait for ever on a dead job."""
 
     def __init__(self, composed: Composed, job: Callable[[DictConfig], None], count: int) -> None:
         super().__init__(daemon=True)
@@ -117,6 +122,9 @@ class _Ledger:
                         if task := self.open.pop((folder, *map(row.get, keys)), None):
                             self._advance(task, row["status"] == "ok")
                     self._read.add(part)
+
+    def tasks(self) -> list[Task]:
+        return [task._replace(replicates=[key[-1]]) for key, task in self.open.items()]
 
     def close(self, cause: str) -> None:
         """Record the open replicates as failed."""

@@ -11,10 +11,12 @@ from hydra.core.override_parser.types import QuotedString
 from hydra.errors import HydraException
 
 from ..errors import InputError
-from ..sweep.parameters import SETTINGS
+from ..sweep.parameters import SETTINGS, at_least, coerce, spell
 from ..sweep.plan import MOST_CELLS
 
 _PATHS = ("experiment", "out")
+_LOWEST = {"workers": 0, "jobs": 1}
+_FLAGS = ("dry_run", "report", "reuse")
 
 
 @dataclasses.dataclass
@@ -55,11 +57,19 @@ def read_overrides(words: Sequence[str]) -> Overrides:
             found.axes[key] = values[0] if len(values) == 1 else values
         elif key in SETTINGS and len(values) != 1:
             raise InputError(f"{word} is not valid: {key} takes one value")
+        elif key in SETTINGS:
+            found.hydra.append(f"{key}={_setting(key, values[0])}")
         else:
-            found.hydra.append(f"{key}={text}" if key in SETTINGS else word)
+            found.hydra.append(word)
         if key in found.axes or key == "size" or key.startswith("experiment."):
             found.shaping.append(word)
     return found
+
+
+def _setting(key: str, value: Any) -> str:
+    if key in _LOWEST and value is not None:
+        return str(at_least(key, value, _LOWEST[key]))
+    return spell(coerce(key, value, bool) if key in _FLAGS else value)
 
 
 def _values(word: str) -> list[Any]:

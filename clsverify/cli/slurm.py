@@ -83,7 +83,7 @@ def queue(name: str, folder: Path, launcher: threading.Thread) -> Iterator[Calla
         command = ["squeue", "--noheader", "--all", f"--name={name}", "--format=%i"]
         answer = subprocess.run(command, capture_output=True, check=False)
         # A controller that does not answer has not said that the jobs are gone.
-        return answer.returncode != 0 or bool(answer.stdout.strip())
+        return alive if answer.returncode else bool(answer.stdout.strip())
 
     try:
         yield busy

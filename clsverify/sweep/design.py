@@ -61,6 +61,8 @@ class Source:
     parts: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
     loaded: Any = None
     """A study that exists only in this process, such as one defined in a notebook."""
+    marks: dict[str, str] = dataclasses.field(default_factory=dict)
+    """The fingerprints that the code had when the run was planned."""
 
     def load(self) -> Any:
         """The study, with the user's parts registered."""
@@ -85,8 +87,14 @@ class Design:
     config: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
-def study_mark(study: Any) -> str:
-    """The fingerprint of a study and of the library code that it uses."""
+def code_marks(study: Any, labels: Iterable[str]) -> dict[str, str]:
+    """The fingerprints of a study, and of the user's parts among these ``kind=name`` labels."""
+    parts = {label: _part_mark(*label.split("=", 1)) for label in sorted(labels) if "=" in label}
+    return {"study": _study_mark(study)} | {label: mark for label, mark in parts.items() if mark}
+
+
+def _study_mark(study: Any) -> str:
+    """It covers the library code that the study uses, and so the bundled parts."""
     version = getattr(study, "VERSION", None)
     starts = [_start(study.replicate), _start(study.Parameters)]
     if inspect.ismodule(study):
@@ -96,12 +104,12 @@ def study_mark(study: Any) -> str:
     return fingerprint(starts, str(version), without=starts[0][0])
 
 
-def part_mark(kind: str, name: str) -> str | None:
-    """The fingerprint of a user's part. Bundled parts are covered by `study_mark`."""
+def _part_mark(kind: str, name: str) -> str | None:
     entry = registry.registered(kind).get(name)
     if entry is None or (isinstance(entry, str) and entry.startswith("clsverify.")):
         return None
-    part, settings = registry.resolve(kind, name), []
+    part = registry.resolve(kind, name)
+    settings = [getattr(part, "_settings", None)]
     while isinstance(part, functools.partial):
         settings.append([part.args, part.keywords])
         part = part.func

@@ -13,7 +13,7 @@ import sys
 import sysconfig
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ _ALWAYS = ""
 _IGNORED = {"annotation", "returns", "type_comment", "ctx", "kind"}
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _BOOKKEEPING = ("clsverify.sweep", "clsverify.errors")
+_READ: dict[str, tuple[object, bytes]] = {}
 
 
 class _Module(NamedTuple):
@@ -36,11 +37,12 @@ def fingerprint(starts: Iterable[tuple[str, str]], extra: str = "", without: str
     """The hash of what each (module, name) reaches, but for the module ``without``."""
     pending: list[tuple[str, Dotted]] = [(module, (name,)) for module, name in starts]
     followed = {"clsverify", *(module.partition(".")[0] for module, _ in pending)}
+    find = cache(lambda name: _find(name, followed))
     seen: set[tuple[str, Dotted]] = set()
     reached: dict[ast.stmt, str] = {}
     while pending:
         name, path = entry = pending.pop()
-        if entry in seen or not (module := _find(name, followed)):
+        if entry in seen or not (module := find(name)):
             continue
         seen.add(entry)
         if not path:
@@ -70,7 +72,12 @@ def _find(name: str, followed: set[str]) -> _Module | None:
     if not (file := _file(name)):
         return None
     # The package's public names are imported lazily, as its stub lists them.
-    return _parse(name, Path(file + "i" * (name == "clsverify")).read_bytes(), "__init__" in file)
+    path = Path(file + "i" if name == "clsverify" else file)
+    # An imported module runs as it was, whatever has been saved since; a reload renews its spec.
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    if spec is None or _READ.get(name, (None,))[0] is not spec:
+        _READ[name] = spec, path.read_bytes()
+    return _parse(name, _READ[name][1], path.stem == "__init__")
 
 
 def _file(name: str) -> str | None:

@@ -90,8 +90,11 @@ def coerce(key: str, value: Any, annotation: Any) -> Any:
             return float(value) + 0.0  # Makes -0.0 into 0.0.
         if kind in (bool, str) and isinstance(value, kind):
             return value
-    shown = "null" if value is None else value
-    raise InputError(f"{key}={shown} is not valid: give {' or '.join(map(_describe, kinds))}")
+    if isinstance(value, str) and "," in value:
+        raise InputError(f"{key}: {value} is one piece of text: write a list as [{value}]")
+    raise InputError(
+        f"{key}={spell(value)} is not valid: give {' or '.join(map(_describe, kinds))}"
+    )
 
 
 def at_least(key: str, value: Any, lowest: int) -> int:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Impossible, InputError
-from .design import Block, Design, Source, part_mark, study_mark
+from .design import Block, Design, Source, code_marks
 from .experiment import Cost
 from .loading import explain, kind_of
 from .manifest import Manifest, combine, read_manifests, time_after
@@ -99,7 +99,8 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         for block in design.blocks
     ]
     _check_size(blocks, len(design.seeds))
-    code = {"study": study_mark(study)} | _part_marks(schema, blocks)
+    code = code_marks(study, _part_labels(schema, blocks))
+    source = dataclasses.replace(design.source, marks=code)
     if reuse and history:
         code = {name: combine(history).code.get(name, mark) for name, mark in code.items()}
     cells, skipped = _expand(study, schema, blocks, design.seeds, code)
@@ -122,7 +123,7 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         skipped=skipped,
         started=time_after(history),
     )
-    plan = Plan(folder, design.source, manifest, cells, history=history)
+    plan = Plan(folder, source, manifest, cells, history=history)
     plan.damaged = damaged + plan.survey().damaged
     return plan
 
@@ -156,16 +157,14 @@ def _check_size(blocks: list[Block], seeds: int) -> None:
         )
 
 
-def _part_marks(schema: Schema, blocks: list[Block]) -> dict[str, str]:
-    named = {
-        (kind, value)
+def _part_labels(schema: Schema, blocks: list[Block]) -> set[str]:
+    return {
+        f"{kind}={value}"
         for key, default in schema.defaults.items()
         if (kind := kind_of(key))
         for block in blocks
         for value in block.axes.get(key, [default])
     }
-    marks = {f"{kind}={name}": part_mark(kind, name) for kind, name in named}
-    return {label: mark for label, mark in sorted(marks.items()) if mark}
 
 
 def _expand(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..errors import InputError
-from .design import Source, part_mark, study_mark
+from .design import Source, code_marks
 from .experiment import Outcome
 from .loading import kind_of
 from .parameters import Schema, spell
@@ -54,6 +54,5 @@ def prepare_replay(results: Results, row: pd.Series) -> Replay:
         name: schema.axis(name, [None if pd.isna(value) else value])[0]
         for name, value in stored.items()
     } | {"seed": int(row["seed"]), "replicate": int(row["replicate"])}
-    marks = [study_mark(study), *(part_mark(*label.split("=", 1)) for label in labels)]
-    changed = set(filter(None, marks)) != set(row["version"].split("+"))
+    changed = set(code_marks(study, labels).values()) != set(row["version"].split("+"))
     return Replay(key, changed, lambda: compute(study, schema, key, key["replicate"])[1])

@@ -141,7 +141,7 @@ def _compute_here(tasks: list[Task]) -> Generator[Finished | None, None, None]:
 
 
 class _Writer:
-    """Writes often, so that little is lost, and joins its own small parts, so that reading is quick."""
+    """Writes often, so that little is lost, and joins its own small parts, for quick reading."""
 
     def __init__(self, folder: Path) -> None:
         self.rows: list[Row] = []

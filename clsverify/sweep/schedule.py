@@ -106,7 +106,7 @@ def share_out(tasks: list[Task], count: int) -> list[list[Task]]:
     filled: dict[Hashable, float] = {}
     for task in tasks:
         shape = _shape(task)
-        step = max(1, int(limit / task.cost.seconds)) if task.cost.seconds else len(task.replicates)
+        step = max(1, int(limit / max(task.cost.seconds, 1e-9)))
         for start in range(0, len(task.replicates), step):
             part = task._replace(replicates=task.replicates[start : start + step])
             if shape not in pieces or filled[shape] + _seconds(part) > limit:

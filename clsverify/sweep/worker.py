@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .design import Source
+from .design import Source, code_marks
 from .experiment import Cost, Outcome
 from .loading import explain
 from .parameters import ROW_COLUMNS, Schema
@@ -45,6 +45,9 @@ class Computer:
             try:
                 if task.folder not in self._studies:
                     study = task.source.load()
+                    # A job may start hours after its plan was made.
+                    if code_marks(study, task.source.marks) != task.source.marks:
+                        raise RuntimeError("the code was edited after this run began")
                     self._studies[task.folder] = study, Schema(study)
                 study, schema = self._studies[task.folder]
                 row["replicate_seed"], outcome = compute(study, schema, task.key, replicate)
