@@ -11,6 +11,7 @@ import clsverify as cv
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MOST_NODES = 16_384
 FALLS = -0.1
 """A log-log slope below this counts as falling: n^(−1/2) ln n has −0.26 at n = 64."""
 
@@ -18,6 +19,12 @@ FALLS = -0.1
 def streams(seed: int, count: int) -> list[int]:
     """Independent seeds, so that no search shares random numbers with the data."""
     return np.random.SeedSequence(seed).generate_state(count).tolist()
+
+
+def check_bracket_size(n: int, advice: str = "") -> None:
+    """Refuse before the run what `cv.sup_deviation` would refuse in every replicate."""
+    if n > MOST_NODES:
+        raise cv.InputError(f"n must be at most {MOST_NODES} for a bracket on Γ_n, not {n}{advice}")
 
 
 def residual_in_place(adjacency: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, float]:

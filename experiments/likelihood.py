@@ -71,7 +71,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     maximiser = cv.fit(probabilities, model, seed=fit_seed)
     distance = cv.class_distance(model, maximiser.positions, truth)
 
-    rival = truth + jitters[rng.integers(len(jitters))]
+    rival = truth + rng.uniform(0.2, 1.2) * rng.standard_normal(truth.shape)
     graphs = (cv.simulate(source, n=p.n, seed=each, positions=truth)[1] for each in graph_seeds)
     logits = cv.logits(model, truth)[np.triu_indices(p.n, 1)]
     sizes = np.abs(logits)
@@ -129,7 +129,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
             ),
         ]
     left.axvline(1, color="0.45", linestyle=":", zorder=0)
-    left.set(xlabel="dilation $s$", ylabel=r"$\bar\ell(s\,x^*) - \bar\ell(x^*)$")
+    left.set(xlabel="dilation $s$", ylabel=r"$\overline{\ell}(s\,x^*) - \overline{\ell}(x^*)$")
     corner = rows["mean_loss"].mean()
     right.axline((corner, corner), slope=1, color="0.45", linestyle=":", zorder=0)
     right.set(xlabel="entropy + divergence", ylabel=r"mean of $-\ell$ over graphs")

@@ -9,7 +9,15 @@ import pandas as pd
 
 import clsverify as cv
 
-from .deviation import FALLS, bracket_columns, plot_band, residual_in_place, shrinking_rule, streams
+from .deviation import (
+    FALLS,
+    bracket_columns,
+    check_bracket_size,
+    plot_band,
+    residual_in_place,
+    shrinking_rule,
+    streams,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,6 +59,7 @@ class Parameters:
 
     def __post_init__(self) -> None:
         self.space(self.manifold)
+        check_bracket_size(self.n)
         if self.truth == "hyperbolic":
             self.space(self.truth)
         if self.centring == "unconditional" and self.truth not in COINS:
@@ -187,8 +196,8 @@ def draw_truths(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 def draw_centring(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ax = cv.panels(figure, aspect=0.65)[0, 0]
     looks = {
-        "conditional": ("C0", r"$\bar\ell$ given the coin (corrected)"),
-        "unconditional": ("C1", r"$\bar\ell$ over the coin too (printed)"),
+        "conditional": ("C0", r"$\overline{\ell}$ given the coin (corrected)"),
+        "unconditional": ("C1", r"$\overline{\ell}$ over the coin too (printed)"),
     }
     tables = [
         plot_band(ax, series, "n", *looks[centring]).assign(centring=centring)

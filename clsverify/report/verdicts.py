@@ -30,7 +30,8 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
         return
     controls = matching(rows[rows["role"] == "control"], check.control or False)
     across = [*check.rule.across, *check.across, "role"]
-    named = varying_keys(checked, across)
+    # A lone case is named by what sets it apart from the study's other cells.
+    named = varying_keys(checked, across) or varying_keys(rows[rows["role"] == "check"], across)
     # A control is named by what sets it apart from the checks.
     control_named = varying_keys(pd.concat([checked, controls]), across)
 
@@ -40,7 +41,7 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
             "claim": check.claim,
             "check": check.name,
             "form": check.form,
-            "case": case_text(first[keys].to_dict()) or "all",
+            "case": case_text(first[keys].dropna().to_dict()) or "all",
             "role": first["role"],
             **finding._asdict(),
             "borderline": not matching(group, check.borderline).empty,

@@ -7,7 +7,7 @@ blocks:
   # The graphs come from a model with a larger threshold.
   wrong_model:
     role: control
-    pin: {threshold_factor: 1.5, manifold: euclidean, dim: 2, n: 64, temperature: 0.5, replicates: 12}
+    pin: {threshold_factor: 1.4, manifold: euclidean, dim: 2, n: 64, temperature: 0.5, replicates: 30}
 sizes:
   paper:
     replicates: 30

@@ -27,7 +27,7 @@ def draw_dimension(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
             ]
         label = "shattered: free logits (control)"
         drawn += [plot_line(ax, saturated, "shattered", label, color="C3", marker="s", label=label)]
-        cv.log_axes(ax, rows["n"])
+        cv.log_axes(ax, (latent if len(latent) else cell)["n"])
         ax.set_xlabel("$n$")
         tables.append(pd.concat(drawn).assign(dim=cell["dim"].iloc[0]))
     figure.axes[0].set_ylabel("graphs")

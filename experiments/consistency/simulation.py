@@ -8,7 +8,7 @@ import numpy as np
 
 import clsverify as cv
 
-from ..deviation import bracket_columns, residual_in_place, streams
+from ..deviation import bracket_columns, check_bracket_size, residual_in_place, streams
 
 METHODS = (
     "Each replicate draws n positions in the domain and a graph with independent edges given "
@@ -56,6 +56,8 @@ class Parameters:
 
     def __post_init__(self) -> None:
         space = standard_space(vars(self))
+        if self.gamma != "none":
+            check_bracket_size(self.n, "; with gamma=none it can be larger")
         if not 0 < self.delta < 1:
             raise cv.InputError(f"delta must lie strictly between 0 and 1, not {self.delta:g}")
         if self.positions_seed < 0:
@@ -77,7 +79,7 @@ def cost(p: Parameters) -> cv.Cost:
     fits = (p.estimator not in ("random", "none")) + p.truth_start
     searches = {"bracket": 0.6, "lower": 0.3}.get(p.gamma, 0)
     # The graph takes a byte for each pair of nodes, and each dense matrix of floats eight.
-    pair_bytes = {"bracket": 40, "lower": 24, "saturated": 12, "none": 3}[p.gamma]
+    pair_bytes = {"bracket": 32, "lower": 20, "saturated": 12, "none": 3}[p.gamma]
     return cv.Cost(
         0.01 + (0.1 + 0.5 * fits + searches) * (p.n / 1024) ** 2,
         pair_bytes * p.n**2,
@@ -146,7 +148,7 @@ def _estimate(
     # A user's estimator cannot spoil the graph on which it is then scored.
     view = graph.view()
     view.flags.writeable = False
-    result = cv.resolve("estimator", p.estimator)(view, space, seed)
+    result = cv.resolve("estimator", p.estimator)(view, space, seed=seed)
     positions = np.asarray(getattr(result, "positions", result), float)
     if positions.shape != (p.n, p.dim) or not np.isfinite(positions).all():
         raise ValueError(

@@ -60,7 +60,9 @@ def draw_recovery(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
             table = cv.plot_means(ax, series, y, label=manifold, slopes=True, **look)
             tables.append(table.assign(y=y))
         ax.set_ylabel(label)
-        ax.legend(fontsize="small")
+        low, high = ax.get_ylim()
+        ax.set_ylim(low * (low / high) ** 0.25, high)
+        ax.legend(fontsize="small", loc="lower left")
     return pd.concat(tables)
 
 

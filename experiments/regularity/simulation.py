@@ -7,7 +7,7 @@ import numpy as np
 
 import clsverify as cv
 
-from ..deviation import bracket_columns, residual_in_place, streams
+from ..deviation import bracket_columns, check_bracket_size, residual_in_place, streams
 
 METHODS = (
     "Each replicate draws positions and a graph, brackets Γ_n between a witness and a "
@@ -39,6 +39,7 @@ class Parameters:
     estimator: Literal["mle", "none"] = cv.method("none")
 
     def __post_init__(self) -> None:
+        check_bracket_size(self.n)
         if self.anchor < 1:
             raise cv.InputError(f"anchor must be at least 1, not {self.anchor}")
         if max(abs(self.temperature_exponent), abs(self.logit_exponent)) > 4:

@@ -27,6 +27,8 @@ def _check(
         where=f"centring == '{centring}'",
         control=True,
         form=form,
+        # This cell's tail runs within Monte Carlo error of these two bounds.
+        borderline="source == 'random'" if bound in ("printed_4_10", "printed_4_14") else False,
     )
 
 

@@ -31,14 +31,14 @@ def _draw(bounds: Mapping[str, str]) -> Callable[["Figure", pd.DataFrame], pd.Da
             tables[-1] = tables[-1].assign(**case)
             detail = f"$n$ = {case['n']}, $T$ = {case['temperature']:g}"
             if case["source"] in ("random", "coin"):
-                detail = rf"{case['centring']} $\bar\ell$, {detail}"
+                detail = f"{case['centring']} centre, {detail}"
             role = " (control)" * (case["role"] == "control")
             ax.set_title(f"{SOURCES[case['source']]}{role}\n{detail}", y=1, fontsize="medium")
             ax.set_xlabel(r"$\epsilon/\tau$")
         for ax in axes.flat[len(cells) :]:
             ax.set_axis_off()
         for ax in axes[:, 0]:
-            ax.set_ylabel(r"$\Pr(|\ell - \bar\ell\,| > \epsilon)$")
+            ax.set_ylabel(r"probability of a deviation $> \epsilon$")
         axes[0, 0].set_ylim(0.3 / max(table["trials"].max() for table in tables), 2)
         cv.legend_below(figure)
         return pd.concat(tables)
