@@ -42,6 +42,10 @@ class Chart:
         distance = self.manifold.distance(x, jnp.where(apart[..., None], y, x + 1e-3))
         return jnp.sqrt(jnp.where(apart, distance, 0) ** 2 + blur**2)
 
+    def coarsest_blur(self, threshold: float) -> float:
+        """A blur that hides single nodes, but leaves close pairs well inside the threshold."""
+        return threshold / 5
+
     def magnification(self, distance: float) -> float:
         """The most by which a relative rounding error of the features moves this distance."""
         return self.manifold.radius

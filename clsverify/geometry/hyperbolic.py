@@ -75,6 +75,10 @@ class _Poincare(Chart):
         q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]
         return jnp.log(1 + _growth(q + blur**2 / 4))
 
+    def coarsest_blur(self, threshold: float) -> float:
+        """Blur is added to 2·sinh(d/2), so coincident points seem about R − 0.7 apart."""
+        return 1.4 * math.sinh(threshold / 2) * math.tanh(threshold / 3)
+
     def magnification(self, distance: float) -> float:
         radius = self.manifold.radius
         # Past radius 20 the squares in `_growth` overflow float32.

@@ -89,9 +89,10 @@ class _Ambient(Chart):
 
     def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
         rounding = (blur / self.manifold.scale) ** 2
-        near = squared_gap(first, second) + rounding
-        far = squared_gap(first, [-row for row in second]) + rounding
-        return self.manifold.scale * _angle(near, far)
+        near, far = squared_gap(first, second), squared_gap(first, [-row for row in second])
+        # Both corners are rounded, and the two squares still add up to 4.
+        shrink = 2 / (2 + rounding)
+        return self.manifold.scale * _angle((near + rounding) * shrink, (far + rounding) * shrink)
 
 
 def _series(degree: int) -> np.ndarray:

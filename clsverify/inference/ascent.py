@@ -1,5 +1,6 @@
 """Projected L-BFGS, scaled by each node's Fisher information, one evaluation at a time."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -12,12 +13,15 @@ _MEMORY = 6
 _PATIENCE = 4
 _SHORTEST_STEP = 1e-5
 
+Map = Callable[[Array], Array]
+
 
 class Ascent(NamedTuple):
     """The state between evaluations. Vectors are `Variables`, flattened."""
 
     trial: Variables
     """Where the objective is wanted next."""
+    blur: Array
     best: Variables
     value: Array
     gradient: Array
@@ -31,87 +35,101 @@ class Ascent(NamedTuple):
     evaluations: Array
     converged: Array
 
+    @classmethod
+    def begin(cls, start: Variables, blur: Array) -> "Ascent":
+        zero, worst = jnp.zeros_like(_flat(start)), jnp.array(-jnp.inf, float)
+        history = jnp.zeros((_MEMORY, len(zero)))
+        return cls(
+            trial=start,
+            blur=blur,
+            best=start,
+            value=worst,
+            gradient=zero,
+            information=Information.empty(start),
+            direction=zero,
+            length=jnp.array(1.0, float),
+            steps=history,
+            changes=history,
+            recent=jnp.full(_PATIENCE, worst),
+            evaluations=jnp.array(0, int),
+            converged=jnp.array(False, bool),
+        )
+
     def wants_information(self) -> Array:
-        """It changes fast at first, and costs about as much as a gradient."""
-        count = self.evaluations
-        return (count == 0) | (count == 2) | (count % 12 == 6)
+        """It costs about as much as a gradient, and changes slowly."""
+        return (self.evaluations == 0) | (self.evaluations % 16 == 6)
+
+    def outcome(self) -> tuple[Variables, Array]:
+        return self.best, self.value
+
+    def advance(
+        self,
+        objective: Objective,
+        value: Array,
+        gradient: Variables,
+        information: Information,
+        tolerance: Array,
+    ) -> "Ascent":
+        """Take in the objective at ``trial``, and choose the next.
+
+        It has converged when `_PATIENCE` steps together gain less than ``tolerance``, when the
+        next promises far less, or when no step along the gradient gains.
+        """
+        state = self._replace(information=information, evaluations=self.evaluations + 1)
+        state = lax.cond(
+            (value > self.value) & jnp.isfinite(_flat(gradient).sum()),
+            lambda: state._accept(objective, value, gradient, tolerance),
+            lambda: state._retreat(objective, value),
+        )
+        points, link = _shaped(_flat(state.best) + state.length * state.direction, state.best)
+        confine = objective.manifold.chart().confine
+        return state._replace(trial=Variables(confine(points), jnp.clip(link, *objective.limits)))
+
+    def _accept(
+        self, objective: Objective, value: Array, raw: Variables, tolerance: Array
+    ) -> "Ascent":
+        free, scale = _metric(objective, self.trial, raw, self.information)
+        gradient = free(_flat(raw))
+        step, change = _flat(self.trial) - _flat(self.best), self.gradient - gradient
+        useful = _dot(step, change) > 1e-3 * jnp.abs(_dot(step, self.gradient))
+        steps, changes = (
+            jnp.where(useful, jnp.vstack([new, old[:-1]]), old)
+            for new, old in ((step, self.steps), (change, self.changes))
+        )
+        direction = free(_two_loops(gradient, steps, changes, scale))
+        promised = _dot(gradient, direction)
+        return self._replace(
+            best=self.trial,
+            value=value,
+            gradient=gradient,
+            direction=jnp.where(promised > 0, direction, scale(gradient)),
+            length=jnp.ones_like(self.length),
+            steps=steps,
+            changes=changes,
+            recent=jnp.append(self.recent[1:], value),
+            converged=(value - self.recent[0] < tolerance) | (jnp.abs(promised) < tolerance / 16),
+        )
+
+    def _retreat(self, objective: Objective, value: Array) -> "Ascent":
+        """Shorten the step to a parabola's peak; once it is very short, forget the curvature."""
+        promised = self.length * _dot(self.gradient, self.direction)
+        peak = promised / (2 * (promised + self.value - value))
+        length = self.length * jnp.clip(jnp.nan_to_num(peak), 0.1, 0.5)
+        forget = (length < 0.01) & (_dot(self.steps[0], self.changes[0]) > 0)
+        _, scale = _metric(
+            objective, self.best, _shaped(self.gradient, self.best), self.information
+        )
+        return self._replace(
+            direction=jnp.where(forget, scale(self.gradient), self.direction),
+            length=jnp.where(forget, 0.25, length),
+            steps=jnp.where(forget, 0, self.steps),
+            converged=(length < _SHORTEST_STEP) & jnp.isfinite(self.value),
+        )
 
 
-def begin(start: Variables) -> Ascent:
-    zero, worst = jnp.zeros_like(_flat(start)), jnp.array(-jnp.inf, float)
-    information = Information(jnp.zeros((2, start.points.shape[1])), jnp.zeros(2))
-    history = jnp.zeros((_MEMORY, len(zero)))
-    return Ascent(
-        *(start, start, worst, zero, information, zero, jnp.array(1.0, float), history, history),
-        *(jnp.full(_PATIENCE, worst), jnp.array(0, int), jnp.array(False, bool)),
-    )
-
-
-def advance(
-    objective: Objective,
-    state: Ascent,
-    value: Array,
-    gradient: Variables,
-    information: Information,
-    tolerance: Array,
-) -> Ascent:
-    """Take in the objective at ``state.trial``. Converged: `_PATIENCE` steps gain < ``tolerance``."""
-    state = lax.cond(
-        (value > state.value) & jnp.isfinite(_flat(gradient).sum()),
-        lambda: _accept(objective, state, value, gradient, information, tolerance),
-        lambda: _retreat(objective, state, value),
-    )
-    moved = _shaped(_flat(state.best) + state.length * state.direction, state.best)
-    trial = Variables(
-        objective.manifold.chart().confine(moved.points), jnp.clip(moved.link, *objective.limits)
-    )
-    return state._replace(trial=trial, evaluations=state.evaluations + 1)
-
-
-def _accept(
-    objective: Objective,
-    state: Ascent,
-    value: Array,
-    raw_gradient: Variables,
-    information: Information,
-    tolerance: Array,
-) -> Ascent:
-    at = state.trial
-    free, scale = _metric(objective, at, raw_gradient, information)
-    gradient = free(_flat(raw_gradient))
-    step, change = _flat(at) - _flat(state.best), state.gradient - gradient
-    useful = _dot(step, change) > 1e-3 * jnp.abs(_dot(step, state.gradient))
-    steps, changes = (
-        jnp.where(useful, jnp.vstack([new, old[:-1]]), old)
-        for new, old in ((step, state.steps), (change, state.changes))
-    )
-    direction = free(_two_loops(gradient, steps, changes, scale))
-    promised = _dot(gradient, direction)
-    direction = jnp.where(promised > 0, direction, scale(gradient))
-    converged = (value - state.recent[0] < tolerance) | (jnp.abs(promised) < tolerance / 16)
-    return Ascent(
-        *(at, at, value, gradient, information, direction, jnp.array(1.0, float), steps, changes),
-        *(jnp.append(state.recent[1:], value), state.evaluations, converged),
-    )
-
-
-def _retreat(objective: Objective, state: Ascent, value: Array) -> Ascent:
-    """Shorten the step to a parabola's peak; after two failures, forget the curvature too."""
-    promised = state.length * _dot(state.gradient, state.direction)
-    peak = promised / (2 * (promised + state.value - value))
-    length = state.length * jnp.clip(jnp.nan_to_num(peak), 0.1, 0.5)
-    forget = (length < 0.01) & (_dot(state.steps[0], state.changes[0]) > 0)
-    gradient = _shaped(state.gradient, state.best)
-    _, scale = _metric(objective, state.best, gradient, state.information)
-    return state._replace(
-        direction=jnp.where(forget, scale(state.gradient), state.direction),
-        length=jnp.where(forget, 0.25, length),
-        steps=jnp.where(forget, 0, state.steps),
-        converged=(length < _SHORTEST_STEP) & jnp.isfinite(state.value),
-    )
-
-
-def _metric(objective: Objective, at: Variables, gradient: Variables, information: Information):
+def _metric(
+    objective: Objective, at: Variables, gradient: Variables, information: Information
+) -> tuple[Map, Map]:
     """Two linear maps: dropping what pushes on the boundary, and the inverse information."""
     chart, radius = objective.manifold.chart(), objective.manifold.radius
     outward = chart.outward(at.points)
@@ -127,7 +145,7 @@ def _metric(objective: Objective, at: Variables, gradient: Variables, informatio
     side = jnp.where(column_norms(outward) > 0.5, side, (side + information.nodes[0]) / 2)
     by_link = information.link + 2 * jnp.abs(gradient.link) + 1e-12
 
-    def divide(vector: Array, out: Array, side: Array | int, by_link: Array) -> Array:
+    def divide(vector: Array, out: Array | int, side: Array | int, by_link: Array | int) -> Array:
         points, link = _shaped(vector, at)
         radial = outward * column_dots(points, outward)
         points = jnp.where(held, 0, radial / out) + (points - radial) / side
@@ -139,7 +157,7 @@ def _metric(objective: Objective, at: Variables, gradient: Variables, informatio
     )
 
 
-def _two_loops(gradient: Array, steps: Array, changes: Array, scale) -> Array:
+def _two_loops(gradient: Array, steps: Array, changes: Array, scale: Map) -> Array:
     """Nocedal's recursion; the newest pair is first, and unused pairs are zero."""
     curvatures = _dot(steps, changes)
     weights = jnp.where(curvatures > 0, 1 / curvatures, 0)

@@ -29,6 +29,10 @@ class Dyads:
         self.weights = edge_weights(adjacency)
         self.n: int = self.weights.shape[0]
         self.missing = None if missing is None else self._checked(missing)
+        hidden = 0 if self.missing is None else int(self.missing.sum())
+        self.observed = (self.n * (self.n - 1) - hidden) // 2
+        if not self.observed:
+            raise InputError("every dyad is missing")
         strips, width = padded_size(self.n)
         self.size = strips * width
         labels = np.empty(
@@ -54,8 +58,6 @@ class Dyads:
         mask = symmetric(missing, "missing").astype(bool)
         if mask.shape != self.weights.shape or mask.diagonal().any():
             raise InputError("missing must have the adjacency matrix's shape and a zero diagonal")
-        if mask.sum() == self.n * (self.n - 1):
-            raise InputError("every dyad is missing")
         return mask
 
     def _observed_edges(self) -> Matrix:

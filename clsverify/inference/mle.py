@@ -17,8 +17,8 @@ from ..precision import float64
 from .dyads import Dyads
 from .objective import Variables
 from .search import Search
-from .spectral import leading_eigenvectors
-from .strategy import maximise
+from .spectral import spectral_layouts
+from .strategy import Strategy
 
 _LINK_RANGES = {"threshold": (1e-3, 1e6), "temperature": (math.log(1e-3), math.log(1e3))}
 
@@ -54,11 +54,13 @@ def fit(
     pseudo-coordinates that maximise ℓ̄. ``start`` replaces the spectral start. ``missing`` is a
     symmetric mask of dyads to leave out. ``free`` names link parameters to fit as well:
     ``"threshold"``, ``"temperature"`` (kept from 0.001 to 1000) or both. ``effort`` scales the
-    search for the best local optimum. ``progress`` is called with the evaluations so far.
+    search for the best local optimum; below 0.05 the fit only climbs from its start. ``progress``
+    is called with the evaluations so far.
     """
     space.check_fittable()
     check_count("seed", seed, least=0)
-    check_positive("effort", effort, most=1000)
+    if effort != 0:
+        check_positive("effort", effort, most=1000)
     if unknown := set(free) - set(_LINK_RANGES):
         raise InputError(f"free may hold 'threshold' and 'temperature', not {sorted(unknown)}")
     dyads, rng = Dyads(adjacency, missing), np.random.default_rng(seed)
@@ -69,10 +71,11 @@ def fit(
             for key, x in zip(_LINK_RANGES, link, strict=True)
         ]
     )
-    search = Search(dyads, space, limits, _search_precision(space), rng, progress)
-    layout = _spectral_layout(dyads, space, rng) if start is None else start
-    points = search.enter(as_positions(space.manifold, layout, dyads.n))
-    peak = maximise(search, Variables(points, np.clip(link, *limits)), effort)
+    search = Search(dyads, space, limits, rng, progress)
+    given = [] if start is None else [as_positions(space.manifold, start, dyads.n)]
+    layouts = given or spectral_layouts(dyads, space.manifold, rng)
+    starts = (Variables(search.enter(layout), np.clip(link, *limits)) for layout in layouts)
+    peak = Strategy(search).maximise(starts, effort)
     if free:
         threshold, log_temperature = np.asarray(peak.at.link).tolist()
         values = {"threshold": threshold, "temperature": math.exp(log_temperature)}
@@ -86,27 +89,11 @@ def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
     """The spectral layout from which `fit` starts, with no likelihood search."""
     space.check_fittable()
     dyads = Dyads(adjacency)
-    layout = _spectral_layout(dyads, space, np.random.default_rng(seed))
+    layout = next(spectral_layouts(dyads, space.manifold, np.random.default_rng(seed)))
     return _scored(dyads, space, project(space.manifold, layout), True, 0)
-
-
-def _spectral_layout(dyads: Dyads, space: LatentSpace, rng: np.random.Generator) -> np.ndarray:
-    dim = space.manifold.dim
-    vectors = leading_eigenvectors(dyads, dim + 1, dim, rng)
-    # Nodes with the same neighbours would otherwise start at one point, where nothing parts them.
-    vectors += (1e-4 * vectors.std() + 1e-12) * rng.standard_normal(vectors.shape)
-    return space.manifold.arrange(vectors, dyads.degrees)
-
-
-def _search_precision(space: LatentSpace) -> str:
-    """float32, unless its rounding would move a logit near the threshold by a thousandth."""
-    slope = space.logit_bound / space.manifold.radius
-    error = 6e-8 * space.manifold.chart().magnification(space.link.threshold) * max(slope, 1)
-    return "float32" if error < 1e-3 else "float64"
 
 
 def _scored(dyads: Dyads, space: LatentSpace, x: np.ndarray, converged: bool, spent: int) -> Fit:
     loglik = mean_log_likelihood(space, dyads.weights, x, dyads.missing)
-    if dyads.missing is not None:
-        loglik /= 1 - dyads.missing.sum() / (dyads.n * (dyads.n - 1))
+    loglik *= dyads.n * (dyads.n - 1) / 2 / dyads.observed
     return Fit(x, float(loglik), converged, spent, space)

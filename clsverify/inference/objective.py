@@ -17,9 +17,9 @@ from .kernel import Terms, Visit, sum_over_dyads
 class Variables(NamedTuple):
     """What a fit moves; also the shape of a gradient or a step."""
 
-    points: Array
+    points: Any
     """(m, size), in the manifold's chart."""
-    link: Array
+    link: Any
     """The threshold and the logarithm of the temperature."""
 
 
@@ -29,6 +29,10 @@ class Information(NamedTuple):
     nodes: Array
     """(2, size): each node's outward and sideways information."""
     link: Array
+
+    @classmethod
+    def empty(cls, like: Variables) -> "Information":
+        return cls(jnp.zeros((2, like.points.shape[1])), jnp.zeros(2))
 
 
 class Build(NamedTuple):
@@ -47,7 +51,7 @@ class Objective(NamedTuple):
     """(2, m, size) random vectors, from which each node's two directions are made."""
     limits: Array
     """(2, 2): the least and the greatest `Variables.link`."""
-    blur: Any = 0.0
+    blur: Array
     """The length over which distance's corner at 0 is rounded."""
 
     def link_at(self, values: Array) -> Link:

@@ -1,121 +1,110 @@
-"""The moves of the likelihood search on one graph: ascent, and relocation of single nodes."""
+"""The moves of the likelihood search on one graph: ascent, shaking and moving single nodes."""
 
-import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
 from ..geometry.manifold import Manifold
 from ..models.space import LatentSpace
 from ..models.tiles import padded
-from ..precision import in_threads, native, on_cpu, thread_count
-from .ascent import Ascent, advance, begin
+from ..precision import native, on_cpu
+from .ascent import Ascent
+from .driver import drive, over_strips
 from .dyads import Dyads
+from .langevin import Langevin, Schedule
 from .objective import Build, Objective, Variables
 
-_THREADS_FROM = 1500
 _ACCELERATOR_LANES = 2**17
-_CANDIDATES = 256
+_CANDIDATES = 192
 
 
 class Peak(NamedTuple):
     at: Variables
     value: float
+    """The total log-likelihood, with the blur at which it was climbed."""
     converged: bool
 
 
 class Search:
+    """Holds one fit's graph and random numbers, and counts its passes over the dyads."""
+
     def __init__(
         self,
         dyads: Dyads,
         space: LatentSpace,
         limits: np.ndarray,
-        dtype: str,
         rng: np.random.Generator,
-        progress: Callable[[int], None] | None = None,
+        progress: Callable[[int], None] | None,
     ) -> None:
-        self.dyads, self.manifold, self.rng, self.progress = dyads, space.manifold, rng, progress
-        self.build = Build(
-            dtype, bool((limits[0] < limits[1]).any()), 0 if on_cpu() else _ACCELERATOR_LANES
-        )
-        self.evaluations = 0
-        rows = len(self.enter(np.zeros((dyads.n, self.manifold.dim))))
-        probes = rng.standard_normal((2, rows, dyads.size))
-        self.objective = jax.device_put(
-            Objective(space.manifold, space.link, dyads.labels, probes, limits)
-        )
-        self.large = dyads.n >= _THREADS_FROM and on_cpu()
+        self.dyads, self.space, self.limits = dyads, space, limits
+        self.rng, self.progress, self.evaluations = rng, progress, 0
+        free_link = bool((limits[0] < limits[1]).any())
+        self.build = Build(_precision(space), free_link, 0 if on_cpu() else _ACCELERATOR_LANES)
+        # Candidates for relocation, which also show how many coordinates the chart has.
+        self._anywhere = self.enter(space.manifold.sample(dyads.size, rng))
+        self._probes = rng.standard_normal((2, *self._anywhere.shape))
 
     def enter(self, positions: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            _enter(self.manifold, padded(positions, (self.dyads.size, self.manifold.dim)))
-        )
+        manifold = self.space.manifold
+        return np.asarray(_enter(manifold, padded(positions, (self.dyads.size, manifold.dim))))
 
     def leave(self, points: Array) -> np.ndarray:
-        return np.array(_leave(self.manifold, points))[: self.dyads.n]
+        return np.array(_leave(self.space.manifold, points))[: self.dyads.n]
 
     def climb(self, start: Variables, blur: float, tolerance: float, budget: int) -> Peak:
-        """Ascend until a few steps gain less than ``tolerance`` nats, or the budget is spent."""
-        objective = self.objective._replace(blur=np.float64(blur))
-        if not self.large:
-            at, value, converged, spent = _climb(
-                objective, start, tolerance, budget, build=self.build
+        """Ascend until a few steps gain less than ``tolerance`` nats a node, or for ``budget``."""
+        nats = tolerance * self.dyads.n
+        return Peak(
+            *drive(
+                Ascent, self._objective(start, blur), start, nats, budget, self.build, self._count
             )
-            self._count(int(spent))
-            return Peak(at, float(value), bool(converged))
-        # The same loop, driven from here so that it can use every core and be interrupted.
-        state, wanted = _begin(start), True
-        for _ in range(budget):
-            value, gradient = self._over_strips(_value_and_gradient, objective, state.trial)
-            information = (
-                self._over_strips(_information, objective, state.trial)
-                if wanted
-                else state.information
-            )
-            state, wanted = _advance(objective, state, value, gradient, information, tolerance)
-            self._count(1)
-            if state.converged:
-                break
-        return Peak(state.best, float(state.value), bool(state.converged))
-
-    def node_scores(self, at: Variables, moved: Any, blur: float) -> np.ndarray:
-        self._count(1)
-        objective = self.objective._replace(blur=np.float64(blur))
-        return np.asarray(self._over_strips(_node_scores, objective, at, moved))[: self.dyads.n]
-
-    def relocate(self, at: Variables, blur: float) -> tuple[Variables, np.ndarray]:
-        """Send each node to the best of many candidate points, if it gains; and the gains."""
-        n, points = self.dyads.n, np.array(at.points)
-        count = min(_CANDIDATES, self.dyads.size)
-        fresh = self.enter(self.manifold.sample(count // 4, self.rng))[:, : count // 4]
-        taken = np.resize(self.rng.permutation(n), count - count // 4)
-        candidates = np.hstack([fresh, points[:, taken]])
-        objective = self.objective._replace(blur=np.float64(blur))
-        logits, softplus = map(np.asarray, _against(objective, at, candidates, build=self.build))
-        scores = self.dyads.times_edges(logits[:n]) - self.dyads.times_observed(softplus[:n])
-        best = scores.argmax(axis=1)
-        gains = scores[np.arange(n), best] - self.node_scores(at, at.points, blur)
-        movers = np.flatnonzero(gains > 0.01)
-        points[:, movers] = candidates[:, best[movers]]
-        return Variables(points, at.link), gains[movers]
-
-    def _over_strips(self, function: Callable, *arguments: Any) -> Any:
-        strips = self.dyads.labels.shape[0]
-        edges = np.linspace(0, strips, min(thread_count() if self.large else 1, strips) + 1).astype(
-            int
         )
-        parts = in_threads(
-            lambda part: jax.device_get(
-                function(*arguments, edges[part : part + 2], build=self.build)
-            ),
-            range(len(edges) - 1),
-            worthwhile=self.large,
-        )
-        return jax.tree.map(lambda *terms: sum(terms), *parts)
+
+    def shake(
+        self, start: Variables, heat: float, blurs: tuple[float, float], steps: int
+    ) -> Variables:
+        """Run Langevin dynamics, cooling from ``heat`` and passing from one blur to the other."""
+        noise = self.rng.standard_normal(start.points.size + 4096)
+        schedule = Schedule(steps, heat, (blurs[1] / blurs[0]) ** (1 / steps), noise)  # type: ignore[arg-type]
+        objective = self._objective(start, blurs[0])
+        return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
+
+    def relocate(self, at: Variables, blur: float) -> tuple[Variables, float]:
+        """Offer each node the best of many candidate points; all their scores are one product."""
+        n, count = self.dyads.n, min(_CANDIDATES, self.dyads.size)
+        unvisited = self._anywhere[:, self.rng.choice(self.dyads.size, count // 4, replace=False)]
+        occupied = at.points[:, np.resize(self.rng.permutation(n), count - count // 4)]
+        candidates = np.hstack([unvisited, occupied])
+        found = _against(self._objective(at, blur), at, candidates, build=self.build)
+        logits, softplus = (np.asarray(each)[:n] for each in found)
+        scores = self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
+        return self._take(at, candidates[:, scores.argmax(axis=1)], scores.max(axis=1), blur)
+
+    def cross(self, at: Variables, other: Variables, blur: float) -> tuple[Variables, float]:
+        """Offer each node its place in another layout."""
+        return self._take(at, other.points, self._node_scores(at, other.points, blur), blur)
+
+    def _take(
+        self, at: Variables, offers: Any, scores: np.ndarray, blur: float
+    ) -> tuple[Variables, float]:
+        """The layout with every offer taken that gains by itself, and the gain per node."""
+        gains = scores - self._node_scores(at, at.points, blur)
+        movers, points = np.flatnonzero(gains > 0.01), np.array(at.points)
+        points[:, movers] = offers[:, movers]
+        return at._replace(points=points), float(gains[movers].sum()) / self.dyads.n  # type: ignore[arg-type]
+
+    def _node_scores(self, at: Variables, moved: Any, blur: float) -> np.ndarray:
+        self._count(2)
+        scores = over_strips(_node_scores, self._objective(at, blur), at, moved, build=self.build)
+        return scores[: self.dyads.n]
+
+    def _objective(self, at: Variables, blur: float) -> Objective:
+        limits = np.where(self.limits[0] < self.limits[1], self.limits, at.link)
+        parts: Any = self.dyads.labels, self._probes, limits, np.float64(blur)
+        return Objective(self.space.manifold, self.space.link, *parts)
 
     def _count(self, evaluations: int) -> None:
         self.evaluations += evaluations
@@ -123,36 +112,19 @@ class Search:
             self.progress(self.evaluations)
 
 
-def _whole_climb(
-    objective: Objective, start: Variables, tolerance: Array, budget: Array, *, build: Build
-) -> tuple[Variables, Array, Array, Array]:
-    strips = jnp.array([0, len(objective.labels)])
-
-    def step(state: Ascent) -> Ascent:
-        value, gradient = objective.value_and_gradient(state.trial, strips, build)
-        information = lax.cond(
-            state.wants_information(),
-            lambda: objective.information(state.trial, strips, build),
-            lambda: state.information,
-        )
-        return advance(objective, state, value, gradient, information, tolerance)
-
-    state = lax.while_loop(lambda s: ~s.converged & (s.evaluations < budget), step, begin(start))
-    return state.best, state.value, state.converged, state.evaluations
-
-
-def _one_step(*arguments: Any) -> tuple[Ascent, Array]:
-    state = advance(*arguments)
-    return state, state.wants_information()
+def _precision(space: LatentSpace) -> str:
+    """float32, unless its rounding would move a logit near the threshold by a thousandth."""
+    slope = space.logit_bound / space.manifold.radius
+    error = 6e-8 * space.manifold.chart().magnification(space.link.threshold) * max(slope, 1)
+    return "float32" if error < 1e-3 else "float64"
 
 
 def _logits_against(
     objective: Objective, at: Variables, candidates: Array, *, build: Build
 ) -> tuple[Array, Array]:
     separation, logit, link = objective.in_search_precision(at, build)
-    nodes, places = (
-        objective.manifold.chart().features(p).astype(build.dtype) for p in (at.points, candidates)
-    )
+    features = objective.manifold.chart().features
+    nodes, places = (features(points).astype(build.dtype) for points in (at.points, candidates))
     ends = jnp.broadcast_arrays(nodes[:, :, None], places[:, None, :])
     logits = logit(link, separation(*map(list, ends)))
     return logits, jnp.maximum(logits, 0) + jnp.log(1 + jnp.exp(-jnp.abs(logits)))
@@ -168,15 +140,5 @@ def _leave(manifold: Manifold, points: Array) -> Array:
     return manifold.chart().leave(points)
 
 
-_begin = native(begin)
-_advance = native(_one_step)
-_climb, _against, _value_and_gradient, _information, _node_scores = (
-    native(function, static=("build",))
-    for function in (
-        _whole_climb,
-        _logits_against,
-        Objective.value_and_gradient,
-        Objective.information,
-        Objective.node_scores,
-    )
-)
+_against = native(_logits_against, static=("build",))
+_node_scores = native(Objective.node_scores, static=("build",))

@@ -1,16 +1,105 @@
-"""How the moves of the search are combined to reach the best local optimum."""
+"""How the moves of the search are combined to reach the best local optimum.
+
+Local optima come mostly from the corner that distance has at each node. So the search first rounds
+those corners over a long blur, where there are few optima, and follows its peak as the blur
+shrinks. Only if the landscape shows itself rugged does it go on to other starts and to shaking.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
 
 from .objective import Variables
 from .search import Peak, Search
 
+_ROUGH, _FINE = 1e-3, 1e-4
+"""Tolerances, in nats per node."""
+_STAGE_BUDGET, _LAST_BUDGET = 60, 1000
+_WEAK_SIGNAL = 7.0
+"""Nats per node over a constant probability, below which unlike layouts fit about equally."""
+_LEAST_EFFORT = 0.05
 
-def maximise(search: Search, start: Variables, effort: float) -> Peak:
-    n = search.dyads.n
-    best = peak = search.climb(start, 1e-3, 1e-3 * n, 100)
-    for _ in range(round(20 * effort)):
-        moved, gains = search.relocate(peak.at, 1e-3)
-        if gains.sum() < 1e-3 * n:
-            break
-        peak = search.climb(moved, 1e-3, 1e-3 * n, 100)
-        best = max(best, peak, key=lambda each: each.value)
-    return search.climb(best.at, 1e-3, 1e-4 * n, 1000)
+
+class Strategy:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        manifold, threshold = search.space.manifold, search.space.link.threshold
+        self.unit = min(threshold, manifold.radius, 5.0) / 5
+        self.slight = 0.1 * self.unit
+        self.coarse = manifold.chart().coarsest_blur(min(threshold, 2 * manifold.radius))
+
+    def maximise(self, starts: Iterator[Variables], effort: float) -> Peak:
+        start = next(starts)
+        if effort < _LEAST_EFFORT:
+            return self._finish(start)
+        # A steep link has almost no gradient, so the search runs on a softer one and then cools.
+        fixed = self.search.limits[0, 1] == self.search.limits[1, 1]
+        softest = math.log(0.08 * self.unit) if fixed else -math.inf
+        softened = np.array([start.link[0], max(start.link[1], softest)])
+        peak = self._sharpen(start._replace(link=softened))
+        best = self._relocate(peak, self.slight, 12)
+        if best.value - peak.value > 2 * _ROUGH * self.search.dyads.n or self._is_weak(best):
+            others = (other._replace(link=softened) for other in starts)
+            best = self._explore(best, others, effort)
+        at = best.at
+        while at.link[1] > start.link[1] and fixed:
+            cooler = np.array([at.link[0], max(at.link[1] - 1, start.link[1])])
+            at = self._climb(at._replace(link=cooler), 1e-3 * self.unit, 200).at
+        return self._finish(at)
+
+    def _sharpen(self, start: Variables) -> Peak:
+        peak = self._relocate(self._climb(start, self.coarse), self.coarse, 12)
+        blur = self.coarse
+        while (blur := blur / 2.5) > 6 * self.slight:
+            peak = self._climb(peak.at, blur)
+        return self._climb(peak.at, self.slight)
+
+    def _explore(self, best: Peak, starts: Iterator[Variables], effort: float) -> Peak:
+        """Spend a budget that shrinks with n: on other starts, then on ever gentler shaking."""
+        search = self.search
+        budget = effort * 2600 * (128 / max(search.dyads.n, 128)) ** 0.55
+        first, cost = search.evaluations, search.evaluations
+        while search.evaluations + cost - first < 0.5 * budget and (start := next(starts, None)):
+            best = _better(best, self._relocate(self._sharpen(start), self.slight, 2))
+        rounds = min(6, math.ceil(budget / 450))
+        steps = math.ceil(0.4 * budget / rounds)
+        for gentleness in 0.8 ** np.arange(rounds):
+            blurs = 0.7 * gentleness * self.coarse, max(0.08 * self.coarse, self.slight)
+            shaken = search.shake(best.at, (0.4 + 0.07 * rounds) * gentleness, blurs, steps)
+            peak = self._climb(self._climb(shaken, blurs[1] / 2.5).at, self.slight)
+            peak = self._relocate(peak, self.slight, 3)
+            worse, best = sorted((best, peak), key=lambda each: each.value)
+            crossed, gain = search.cross(best.at, worse.at, self.slight)
+            if gain:
+                best = _better(best, self._climb(crossed, self.slight))
+        return best
+
+    def _relocate(self, peak: Peak, blur: float, rounds: int) -> Peak:
+        for _ in range(rounds):
+            moved, gain = self.search.relocate(peak.at, blur)
+            if gain < _ROUGH:
+                break
+            # Nodes that move together can spoil each other's gains.
+            after = self._climb(moved, blur)
+            if after.value < peak.value + _ROUGH * self.search.dyads.n:
+                return _better(peak, after)
+            peak = after
+        return peak
+
+    def _is_weak(self, peak: Peak) -> bool:
+        dyads = self.search.dyads
+        density = dyads.degrees.sum() / (2 * dyads.observed)
+        null = -dyads.observed * (special.entr(density) + special.entr(1 - density))
+        return null < 0 and peak.value - null < _WEAK_SIGNAL * dyads.n
+
+    def _climb(self, start: Variables, blur: float, budget: int = _STAGE_BUDGET) -> Peak:
+        return self.search.climb(start, blur, _ROUGH, budget)
+
+    def _finish(self, start: Variables) -> Peak:
+        return self.search.climb(start, 1e-3 * self.unit, _FINE, _LAST_BUDGET)
+
+
+def _better(first: Peak, second: Peak) -> Peak:
+    return second if second.value > first.value else first
