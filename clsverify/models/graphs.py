@@ -71,10 +71,13 @@ def square_matrix(graph: Any) -> sparse.csr_array:
         import networkx  # Optional: whoever holds one of its graphs has it.
 
         graph = networkx.to_scipy_sparse_array(graph, weight=None) if graph else np.empty((0, 0))
-    if not sparse.issparse(graph):
-        graph = np.asarray(graph)
+    expected = "a graph must be a matrix of real numbers or a networkx graph"
+    try:
+        graph = graph if sparse.issparse(graph) else np.asarray(graph)
+    except ValueError as error:
+        raise InputError(f"{expected}, but its rows differ in length") from error
     if graph.dtype.kind not in "biuf":
-        raise InputError("a graph must be a matrix of real numbers or a networkx graph")
+        raise InputError(expected)
     if graph.ndim != 2 or graph.shape[0] != graph.shape[1] or graph.shape[0] == 0:
         raise InputError(f"an adjacency matrix must be square and not empty, not {graph.shape}")
     matrix = sparse.csr_array(graph, copy=True)

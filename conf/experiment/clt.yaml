@@ -4,12 +4,12 @@ claims: [clt]
 replicates: 16
 grid:
   average: [edge, triangle]
-  n: [32, 64, 128]
-  draws: 500
+  n: [16, 64, 256]
+  draws: 400
 blocks:
   main: {}
   degenerate:
-    grid: {n: 48, draws: 4000}
+    grid: {n: 48, draws: 10000}
     pin: {average: balanced}
   balanced:
     role: control
@@ -20,6 +20,6 @@ blocks:
 sizes:
   paper:
     replicates: 20
-    grid: {average: [edge, triangle, 4-cycle], n: [32, 64, 128, 256], draws: 1000}
+    grid: {average: [edge, triangle, 4-cycle], n: [16, 32, 64, 128, 256], draws: 1000}
     blocks:
-      degenerate: {grid: {n: 64, draws: 10000}}
+      degenerate: {grid: {n: 64, draws: 20000}}

@@ -1,7 +1,7 @@
 module: clsverify.experiments.exchangeable.diameter
 description: The largest distance in graphs from three graphons.
 claims: [diameter]
-replicates: 8
+replicates: 12
 grid:
   law: [smooth, blocks, band]
   n: [16, 32, 64, 128]

@@ -1,9 +1,9 @@
 module: clsverify.experiments.exchangeable.embedding_limit
 description: Learnt inner products, against the logit of the graphon.
 claims: [embedding_limit]
-replicates: 5
+replicates: 4
 grid:
-  n: [64, 128, 256]
+  n: [128, 256, 512]
 blocks:
   ordinary:
     grid: {law: [assortative, circular, disassortative]}
@@ -11,8 +11,8 @@ blocks:
     grid: {law: disassortative, negative_dims: 1}
   unrepresentable:
     role: control
-    pin: {law: disassortative, negative_dims: 0, n: [64, 128, 256], steps: 150, replicates: 8}
+    pin: {law: disassortative, negative_dims: 0, n: [128, 256, 512], steps: 150, replicates: 5}
 sizes:
   paper:
-    replicates: 10
-    grid: {n: [64, 128, 256, 512]}
+    replicates: 8
+    grid: {n: [128, 256, 512, 1024]}

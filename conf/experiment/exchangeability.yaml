@@ -5,7 +5,7 @@ replicates: 10
 grid:
   law: [product, blocks, gaussian_process, relational, mondrian, features, latent_space]
   n: [3, 4]
-  draws: 5000
+  draws: 8000
 blocks:
   undirected: {}
   directed:
@@ -17,4 +17,4 @@ blocks:
 sizes:
   paper:
     replicates: 20
-    grid: {draws: 10000}
+    grid: {draws: 20000}

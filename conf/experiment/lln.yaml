@@ -6,12 +6,12 @@ grid:
   n: [16, 64, 256]
 blocks:
   graphs:
-    grid: {average: [edge, triangle, loglik, random_graphon], draws: 16}
+    grid: {average: [edge, triangle, loglik, random_graphon], draws: 32}
   sequences:
     grid: {average: [sequence, shifts], draws: 4000}
   not_ergodic:
     role: control
-    pin: {average: random_graphon, n: [32, 64, 128], draws: 100, replicates: 12}
+    pin: {average: random_graphon, n: [16, 64, 256], draws: 50, replicates: 12}
   no_mean:
     role: control
     pin: {average: cauchy, n: [16, 64, 256], draws: 400, replicates: 10}

@@ -6,7 +6,7 @@ grid:
   graph: [erdos_renyi, ring]
   n: [250, 1000, 4000, 16000, 64000]
   k: 40
-  draws: 2000
+  draws: 4000
 blocks:
   main: {}
   dense:
@@ -18,4 +18,4 @@ blocks:
 sizes:
   paper:
     replicates: 20
-    grid: {n: [250, 1000, 4000, 16000, 64000, 256000], draws: 5000}
+    grid: {n: [250, 1000, 4000, 16000, 64000, 256000], draws: 10000}

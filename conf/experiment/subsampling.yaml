@@ -5,7 +5,7 @@ replicates: 24
 grid:
   population: [sequence, product, blocks]
   n: [8, 32, 128, 512]
-  draws: 20000
+  draws: 50000
 blocks:
   main: {}
   oscillating:

@@ -4,7 +4,7 @@ claims: [unbiased_gradients]
 replicates: 16
 grid:
   sampler: [vertices, p_sampling, neighbourhood, edges, walk, node2vec]
-  draws: 40
+  draws: 160
 blocks:
   main: {}
   mismatched:
@@ -13,4 +13,4 @@ blocks:
 sizes:
   paper:
     replicates: 40
-    grid: {draws: 100}
+    grid: {draws: 250}

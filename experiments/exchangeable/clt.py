@@ -63,14 +63,15 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     for count in batch_sizes(p.draws, p.n**2):
         law = random_product(rng.random(count)) if p.average == "random_graphon" else law
         graphs = law.sample_many(p.n, count=count, seed=fresh(rng)).adjacency
-        parts.append(cv.group_average(graphs, motif))
-    found = cv.GroupAverage(*map(np.concatenate, zip(*parts, strict=True)))
-    errors, (low, high) = found.value - mean, found.interval(0.95)
+        found = cv.group_average(graphs, motif)
+        parts.append([found.value, found.eta, *found.interval(0.95)])
+    value, eta, low, high = np.hstack(parts)
+    errors = value - mean
     spread = np.sqrt(np.mean(errors**2))
     values = {
         "spread": spread,
         "scaled_variance": p.n * spread**2,
-        "estimated_variance": np.mean(found.eta**2),
+        "estimated_variance": np.mean(eta**2),
         "eta_squared": eta_squared,
         "coverage": np.mean((low <= mean) & (mean <= high)),
         "shape": normal_distance(errors / spread),
@@ -84,7 +85,7 @@ def cost(p: Parameters) -> cv.Cost:
 
 
 REGULAR = "average in ('edge', 'triangle', '4-cycle')"
-LARGE = f"{REGULAR} and n >= 128"
+LARGE = f"{REGULAR} and n >= 256"
 BALANCED, RANDOM = "average == 'balanced'", "average == 'random_graphon'"
 CHECKS = [
     cv.Check(
@@ -99,7 +100,7 @@ CHECKS = [
         "clt",
         "variance",
         "n·Var F_n tends to η².",
-        cv.near_rule("scaled_variance / eta_squared", 1, tolerance=0.2),
+        cv.near_rule("scaled_variance / eta_squared", 1, tolerance=0.15),
         where=LARGE,
         control=RANDOM,
     ),
@@ -115,14 +116,14 @@ CHECKS = [
         "clt",
         "eta",
         "The estimate of η² from a single graph tends to η².",
-        cv.near_rule("estimated_variance / eta_squared", 1, tolerance=0.2),
+        cv.near_rule("estimated_variance / eta_squared", 1, tolerance=0.15),
         where=LARGE,
     ),
     cv.Check(
         "clt",
         "coverage",
         "The 95% interval from a single graph covers E f.",
-        cv.near_rule("coverage", 0.95, tolerance=0.035),
+        cv.near_rule("coverage", 0.95, tolerance=0.025),
         where=LARGE,
         control=RANDOM,
     ),
@@ -147,11 +148,11 @@ CHECKS = [
 
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     shapes, spreads, coverage = cv.panels(figure, 1, 3, aspect=1.0)[0]
-    rows = rows[(rows["role"] == "control") | rows.eval(REGULAR)]
+    rows = rows[rows.eval(f"{REGULAR} or (role == 'control' and {BALANCED})")]
     tables = [lines(spreads, rows, "spread", "average", NAMES)]
     regular, centres = rows[rows["role"] == "check"], (BINS[1:] + BINS[:-1]) / 2
     tables.append(lines(coverage, regular, "coverage", "average", NAMES, log=False))
-    for (role, name), group in rows[~rows.eval(RANDOM)].groupby(["role", "average"]):
+    for (role, name), group in rows.groupby(["role", "average"]):
         largest = group[group["n"] == group["n"].max()]
         density = np.mean([arrays["shares"] for arrays in largest["arrays"]], axis=0) / np.diff(
             BINS
@@ -164,8 +165,6 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     spreads.set_ylabel("Standard deviation of $F_n$")
     coverage.axhline(0.95, **TARGET)
     coverage.set_ylabel("Coverage of the 95% interval")
-    if len(regular):
-        cv.log_axes(coverage, regular["n"], y=False)
     cv.legend_below(figure, columns=3)
     return pd.concat(tables)
 

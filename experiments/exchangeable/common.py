@@ -11,8 +11,8 @@ import clsverify as cv
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CONTROL = {"color": "0.45", "linestyle": "--", "markerfacecolor": "white"}
-TARGET = {"color": "k", "linestyle": ":", "linewidth": 0.8}
+CONTROL: dict[str, Any] = {"color": "0.45", "linestyle": "--", "markerfacecolor": "white"}
+TARGET: dict[str, Any] = {"color": "k", "linestyle": ":", "linewidth": 0.8}
 
 
 def zeros_rule(name: str, tolerance: float) -> "cv.Rule":
@@ -59,18 +59,26 @@ def lines(
     key: str,
     names: Mapping[str, str],
     x: str = "n",
+    log: bool = True,
     **options: Any,
 ) -> pd.DataFrame:
-    """A line for each value of ``key``, the same in every panel; controls are grey and dashed."""
+    """A line for each value of ``key``, the same in every panel; controls are grey and dashed.
+
+    The horizontal axis is logarithmic; ``log`` says whether the vertical one is too.
+    """
     tables = [pd.DataFrame()]
     for (role, value), group in rows.groupby(["role", key]):
         place = list(names).index(value)
         style: dict[str, Any] = {"color": f"C{place}", "marker": "os^Dv<>PX"[place % 9]}
         label = names[str(value)]
         if role == "control":
-            style, label = style | CONTROL, f"Control: {label[0].lower()}{label[1:]}"
-        table = cv.plot_means(ax, group, y, x, label=label, across=["draws"], **style | options)
+            style, label = style | CONTROL, f"{label} (control)"
+        table = cv.plot_means(
+            ax, group, y, x, label=label, across=["draws"], log=False, **style | options
+        )
         tables.append(table.assign(quantity=y))
+    if len(rows):
+        cv.log_axes(ax, rows[x], y=log)
     return pd.concat(tables, ignore_index=True)
 
 
@@ -97,5 +105,6 @@ def frequencies(ax: "Axes", rows: pd.DataFrame, **style: Any) -> pd.DataFrame:
 
 
 def diagonal(ax: "Axes") -> None:
+    """The line y = x, on axes that are both linear or both logarithmic."""
     low, high = ax.get_xlim()
-    ax.plot([low, high], [low, high], **TARGET)
+    ax.plot([low, high], [low, high], scalex=False, scaley=False, **TARGET)

@@ -83,10 +83,13 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     for ax, group in cv.facets(figure, rows, "average", "n", aspect=0.95, sharey=True):
         average, n = group["average"].iloc[0], int(group["n"].iloc[0])
         table = cv.plot_tail(ax, group, "exceeded", "draws", "threshold", {})
-        at, k = np.geomspace(*table["threshold"].iloc[[0, -1]], 200), SIZES[average]
+        at, k = (
+            np.geomspace(table["threshold"].min(), table["threshold"].max(), 200),
+            SIZES[average],
+        )
         for terms, dashes, label in (
             (n // k, "-", r"$2\exp(-2\lfloor n/k \rfloor \varepsilon^2)$"),
-            (comb(n, k), "--", r"Control: $C(n, k)$ in place of $\lfloor n/k \rfloor$"),
+            (comb(n, k), "--", r"$C(n, k)$ in place of $\lfloor n/k \rfloor$ (control)"),
         ):
             ax.plot(at, (2 * np.exp(-2 * terms * at**2)).clip(1e-30, 1), dashes, label=label)
         ax.set_title(f"{NAMES[average]}, $n = {n}$", y=1)

@@ -125,11 +125,10 @@ def draw_pictures(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         cv.panels(figure, 1, 4, aspect=0.95)[0], titles.items(), strict=True
     ):
         matrix = arrays[name]
-        tables.append(show_matrix(ax, matrix, title, most=float(matrix.max())))
+        is_graph = name != "estimate"
+        tables.append(show_matrix(ax, matrix, title, most=1.0 if is_graph else 0.25))
         degree = f"$n = {len(matrix)}$, mean degree {matrix.sum() / len(matrix):.1f}"
-        ax.set_xlabel(
-            f"Black is {matrix.max():.2f}" if name == "estimate" else degree, size="medium"
-        )
+        ax.set_xlabel(degree if is_graph else "Black is 0.25 or more", size="medium")
     return pd.concat(tables)
 
 

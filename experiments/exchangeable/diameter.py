@@ -116,8 +116,6 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     right.axhline(0, **TARGET)
     left.set_ylabel("Largest finite distance")
     right.set_ylabel("Share of graphs with a distance above 2")
-    for ax in (left, right):
-        cv.log_axes(ax, rows["n"], y=False)
     cv.legend_below(figure)
     return pd.concat(tables)
 

@@ -25,7 +25,8 @@ METHODS = (
     "matrix with logit w at the latent values, by root mean square over dyads. The graphons are "
     "the block models (0.8, 0.4) and (0.4, 0.8), and expit(1.5·cos 2π(u − v)). The logits of "
     "(0.4, 0.8) are not positive semidefinite: the best ordinary product is the constant "
-    "logit 0.6 = 0.405, and a product with one negative dimension represents them."
+    "logit 0.6 = 0.405, and a product with one negative dimension represents them. Below about 100 "
+    "vertices the risk may have no finite minimiser, and the result then depends on the steps."
 )
 MEASURES = ["gram_error", "within", "between"]
 NAMES = {
@@ -86,7 +87,7 @@ def cost(p: Parameters) -> cv.Cost:
 FALLS = (-np.inf, -0.25)
 ORDINARY = "negative_dims == 0"
 COLLAPSED = f"law == 'disassortative' and {ORDINARY}"
-ASSORTATIVE = f"law == 'assortative' and {ORDINARY} and n >= 256"
+ASSORTATIVE = f"law == 'assortative' and {ORDINARY} and n >= 512"
 CHECKS = [
     cv.Check(
         "embedding_limit",
@@ -147,7 +148,7 @@ def draw_errors(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 def draw_grams(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     largest = _named(rows[rows["n"] == rows["n"].max()])[0].sort_values("replicate")
     tables = []
-    for ax, group in cv.facets(figure, largest, "line", aspect=0.8):
+    for ax, group in cv.facets(figure, largest, "line", aspect=0.9):
         gram, name = group["arrays"].iloc[0]["gram"].astype(float), group["line"].iloc[0]
         image = ax.imshow(gram, cmap="RdBu_r", vmin=-2, vmax=2, interpolation="none")
         ax.set(xticks=[], yticks=[])

@@ -117,14 +117,16 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         patterns=rows["n"].astype(str)
         + np.where(rows["directed"], " vertices, directed", " vertices")
     )
-    for ax, group in cv.facets(figure, shapes, "patterns", aspect=1.0):
+    for ax, group in cv.facets(figure, shapes, "patterns", aspect=1.1, sharex=True, sharey=True):
         for (law, n, directed), own in group.groupby(["law", "n", "directed"]):
             if law == "sorted":
-                style = CONTROL | {"marker": "o", "label": "Control: sorted $U$, $w = uv$"}
+                style = CONTROL | {"marker": "o", "label": "Sorted $U$, $w = uv$ (control)"}
             else:
                 place = list(NAMES).index(str(law))
                 style = {"color": f"C{place}", "marker": "os^Dv<>"[place], "label": NAMES[str(law)]}
             tables.append(frequencies(ax, own, **style).assign(law=law, n=n, directed=directed))
+        ax.label_outer()
+    for ax in figure.axes:
         diagonal(ax)
     cv.legend_below(figure)
     return pd.concat(tables)

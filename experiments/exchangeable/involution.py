@@ -29,8 +29,8 @@ MEASURES = ["largest_asymmetry", "largest_error"]
 NAMES = {
     "erdos_renyi": "$G(n, c/n)$",
     "poisson_tree": "Poisson tree",
-    "geometric_tree": "Control: geometric tree",
-    "binary_tree": "Control: binary tree",
+    "geometric_tree": "Geometric tree\n(control)",
+    "binary_tree": "Binary tree\n(control)",
 }
 DEGREES = 5
 
@@ -116,15 +116,19 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         for name, title in NAMES.items()
         if (rows["graph"] == name).any()
     }
-    axes, tables = cv.panels(figure, 1, len(masses), aspect=0.9, sharey=True)[0], []
+    axes, tables = cv.panels(figure, 1, len(masses), aspect=1.05, sharey=True)[0], []
     for ax, (title, mass) in zip(axes, masses.items(), strict=True):
-        table = show_matrix(ax, mass, title.replace(": ", ":\n"), most=1.1 * closed.max())
-        tables.append(table.assign(panel=title, a=table.pop("row") + 1, b=table.pop("column") + 1))
+        table = show_matrix(ax, mass, title, most=1.1 * closed.max())
+        tables.append(
+            table.assign(
+                panel=title.replace("\n", " "), a=table.pop("row") + 1, b=table.pop("column") + 1
+            )
+        )
         ax.set_xticks(range(DEGREES), range(1, DEGREES + 1))
         ax.set_yticks(range(DEGREES), range(1, DEGREES + 1))
     axes[0].set_ylabel("Root's degree $a$")
     figure.supxlabel("Neighbour's degree $b$")
-    figure.colorbar(axes[0].images[0], ax=axes, label="$M(a, b)$", extend="max", shrink=0.8)
+    figure.colorbar(axes[0].images[0], ax=axes, label="$M(a, b)$", extend="max", shrink=0.7)
     return pd.concat(tables)
 
 

@@ -143,9 +143,14 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "lln",
-        "The deviation of a group average from its mean, with 95% intervals.",
+        "The deviation of a group average from its mean, with 95% intervals. All points of a "
+        "sphere are alike, so its log-likelihood has η = 0 and converges as 1/n.",
         draw,
         across=("average", "n", "draws"),
     )
 ]
-RATES = [cv.Rate("deviation", -0.5, where="role == 'check' and average != 'random_graphon'")]
+RATES = [
+    cv.Rate("deviation", -0.5, where="average in ('sequence', 'edge', 'triangle', 'shifts')"),
+    # All points of a sphere are alike, so its log-likelihood has η = 0.
+    cv.Rate("deviation", -1.0, where="average == 'loglik'"),
+]

@@ -1,7 +1,7 @@
 """A p-sample of a graphex process is the same process at a smaller size."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -126,10 +126,10 @@ CHECKS = [
 
 
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         "direct": {"color": "C1", "linewidth": 3, "alpha": 0.5, "label": "Drawn at size $ps$"},
         "vertices": {"color": "C0", "label": "$p$-sample of size $s$"},
-        "edges": CONTROL | {"label": "Control: edges thinned by $p^2$"},
+        "edges": CONTROL | {"label": "Edges thinned by $p^2$ (control)"},
     }
     axes, tables = cv.panels(figure, rows["law"].nunique(), 2, aspect=0.55, sharey=True), []
     for pair, (law, group) in zip(axes, rows.groupby("law"), strict=True):

@@ -21,11 +21,11 @@ CLAIMS = {
 }
 METHODS = (
     "Each replicate draws one input graph on n vertices and subsamples it many times. The sparse "
-    "inputs are G(n, 6/n) and a ring on which each vertex is joined to the three nearest on each "
-    "side. The controls are a dense input, from w = uv, and a random walk of k − 1 steps."
+    "inputs are G(n, 6/n) and a ring. The controls are a dense input, from w = uv, and a random "
+    "walk of k − 1 steps."
 )
 MEASURES = ["edges", "expected", "empty"]
-NAMES = {"erdos_renyi": "$G(n, 6/n)$", "ring": "Ring lattice", "dense": "Dense input"}
+NAMES = {"erdos_renyi": "$G(n, 6/n)$", "ring": "Ring", "dense": "Dense input"}
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     if p.graph == "erdos_renyi":
         graph = erdos_renyi(p.n, 6 / p.n, rng)
     elif p.graph == "ring":
-        first = np.arange(p.n).repeat(3)
-        second = (first + np.tile([1, 2, 3], p.n)) % p.n
-        graph = cv.graph_from_edges(np.column_stack([first, second]), p.n)
+        graph = cv.graph_from_edges((np.arange(p.n)[:, None] + [0, 1]) % p.n, p.n)
     else:
         graph = dense_law("product").sample(p.n, seed=fresh(rng)).adjacency
     sampler = cv.UniformVertices(p.k) if p.sampler == "vertices" else cv.RandomWalk(p.k - 1)
@@ -104,8 +102,6 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         closed = group.groupby("n", as_index=False)["expected"].mean()
         left.plot(closed["n"], closed["expected"], label="Closed form", **TARGET)
         tables.append(closed.assign(series=graph))
-    cv.log_axes(left, rows["n"])
-    cv.log_axes(right, rows["n"], y=False)
     left.set(xlabel="Vertices of the input $n$", ylabel="Edges in a subsample")
     right.set(xlabel="Vertices of the input $n$", ylabel="Share of subsamples with no edge")
     cv.legend_below(figure)

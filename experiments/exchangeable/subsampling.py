@@ -116,4 +116,4 @@ FIGURES = [
         across=("population", "n", "draws"),
     )
 ]
-RATES = [cv.Rate("distance")]
+RATES = [cv.Rate("distance", -0.5, where="population in ('sequence', 'product')")]

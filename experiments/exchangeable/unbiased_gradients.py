@@ -45,7 +45,7 @@ class Parameters:
         "vertices"
     )
     risk: Literal["own", "vertices"] = "own"
-    draws: int = 40
+    draws: int = 160
 
     def __post_init__(self) -> None:
         cv.check_count("draws", self.draws, most=10**5)
@@ -91,7 +91,6 @@ CHECKS = [
         "risk",
         "The mean minibatch loss is the enumerated risk.",
         cv.near_rule("risk_ratio", 1, tolerance=0.04, exact=True),
-        control=True,
     ),
 ]
 
@@ -105,7 +104,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         place, label = list(NAMES).index(str(sampler)), NAMES[str(sampler)]
         style = {"color": f"C{place}", "marker": "os^Dv<"[place], "label": label}
         if risk != "own":
-            style |= CONTROL | {"label": f"Control: {label.lower()}, vertex risk"}
+            style |= CONTROL | {"label": f"{label}, vertex risk (control)"}
         else:
             right.plot(true, (mean - true) / error, **style | {"linestyle": ""})
         left.plot(true, mean, **style | {"linestyle": ""})

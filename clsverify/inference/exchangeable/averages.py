@@ -19,7 +19,7 @@ _LEAST_PER_VERTEX = 16
 
 
 class GroupAverage(NamedTuple):
-    """A group average F_n and its errors. For a stack of graphs each field is an array."""
+    """A group average F_n and its errors. For a stack of graphs each number is an array."""
 
     value: Any
     eta: Any
@@ -28,16 +28,23 @@ class GroupAverage(NamedTuple):
     """Of ``value`` as an estimate of E f: η/√n and ``sampling_error`` together."""
     sampling_error: Any
     """Of ``value`` as an estimate of F_n: zero if every tuple was counted."""
+    is_density: bool = False
+    """Whether ``value`` is the density of a motif."""
 
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """A normal confidence interval for E f; under a random graphon w, for E[f | w].
 
-        Where the true η is zero, as for the edges of an Erdős–Rényi graph, it is too wide.
+        A motif's density is skewed, so its interval is made on the logit scale, and is NaN at a
+        density of 0 or 1. Where η is zero, as in an Erdős–Rényi graph, the interval is too wide.
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie strictly between 0 and 1, not {level}")
         margin = special.ndtri((1 + level) / 2) * self.standard_error
-        return self.value - margin, self.value + margin
+        if not self.is_density:
+            return self.value - margin, self.value + margin
+        inside = np.where((self.value > 0) & (self.value < 1), self.value, np.nan)
+        centre, margin = special.logit(inside), margin / (inside * (1 - inside))
+        return special.expit(centre - margin), special.expit(centre + margin)
 
 
 def group_average(
@@ -59,7 +66,7 @@ def group_average(
     if isinstance(f, str):
         if k not in (None, motif_size(f)):
             raise InputError(f"a {f} has {motif_size(f)} vertices, so k cannot be {k}")
-        return _from_local(local_densities(data, f), motif_size(f))
+        return _from_local(local_densities(data, f), motif_size(f))._replace(is_density=True)
     if not callable(f) or k is None:
         raise InputError("f must be a motif's name, or a function with k, its number of vertices")
     data = _validate(data)

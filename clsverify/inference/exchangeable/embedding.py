@@ -16,7 +16,7 @@ from .minibatches import Minibatch, Minibatches
 from .risk import EmpiricalRisk, Loss, Objective, Predictor, cross_entropy, signature
 
 # The step size is applied apart from it, so that one compiled step serves every schedule.
-_ADAM = optax.adam(1.0, b1=0.8, b2=0.99, eps=1e-12)
+_ADAM = optax.adam(1.0, b1=0.5, b2=0.99, eps=1e-12)
 _LEAST_VISITS = 256
 
 
@@ -93,7 +93,10 @@ def embed(
     elif predictor is not None:
         raise InputError("a predictor needs labels")
 
-    start = (0.1 / np.sqrt(dim) * rng.standard_normal((n, dim)), predictor and predictor.parameters)
+    start = (
+        0.3 / dim**0.5 * (rng.random((n, dim), np.float32) - 0.5),
+        predictor and predictor.parameters,
+    )
     parameters = jax.device_put(jax.tree.map(lambda x: np.array(x, np.float32), start))
     state, losses = jax.jit(optimizer.init)(parameters), []
     for rate in rates:
@@ -104,6 +107,8 @@ def embed(
             objective, optimizer, parameters, state, drawn, known, rate
         )
         losses.append(value)
+    if not risk.minibatches.edges_seen:
+        raise InputError(f"no subsample held an edge: {sampler} needs larger ones, or more steps")
     vectors, trained = jax.tree.map(lambda x: np.asarray(x, float), parameters)
     history = np.array(jax.device_get(losses), float)
     if not (np.isfinite(vectors).all() and np.isfinite(history).all()):
@@ -169,4 +174,7 @@ def _supervision(
             raise InputError(f"classes must be whole numbers from 0 to {n - 1}; NaN means unknown")
         values = values.astype(np.int32)
         predictor = predictor or Predictor.linear(dim, values.max() + 1)
+        classes = np.shape(predictor.apply(predictor.parameters, np.zeros((1, dim))))[-1]
+        if values.max() >= classes:
+            raise InputError(f"the predictor has {classes} classes, but a label is {values.max()}")
     return predictor, jax.device_put((labelled.astype(np.int32), values, np.float32(weight)))

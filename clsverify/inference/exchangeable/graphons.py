@@ -34,9 +34,9 @@ class GraphonEstimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SpectralGraphon(DenseLaw):
-    """mean + V·diag(values)·Vᵀ, clipped to [0, 1]. A new vertex copies a uniform row of V."""
+    """offset + V·diag(values)·Vᵀ, clipped to [0, 1]. A new vertex copies a uniform row of V."""
 
-    mean: float
+    offset: float
     values: np.ndarray
     vectors: np.ndarray
 
@@ -46,13 +46,14 @@ class SpectralGraphon(DenseLaw):
     def connect(
         self, rows: np.ndarray, columns: np.ndarray, rng: np.random.Generator, symmetric: bool
     ) -> np.ndarray:
-        matrix = self.mean + (self.vectors[rows] * self.values) @ self.vectors[columns].mT
+        matrix = self.offset + (self.vectors[rows] * self.values) @ self.vectors[columns].mT
         return (mirror(matrix) if symmetric else matrix).clip(0, 1)
 
 
 def threshold_graphon(graph: Any, threshold: float | None = None) -> GraphonEstimate:
-    """Singular value thresholding (after Chatterjee, 2015) of the graph less its edge density.
+    """Singular value thresholding (after Chatterjee, 2015), plus a constant.
 
+    The constant restores the observed number of edges, before clipping to [0, 1].
     The default ``threshold`` is 2.01·√max d(1 − d/n) over the degrees d, just above the largest
     singular value that edge noise gives. On a dense graph it is at most Chatterjee's.
     """
@@ -66,9 +67,12 @@ def threshold_graphon(graph: Any, threshold: float | None = None) -> GraphonEsti
         values, vectors = _leading(matrix, rank)
         kept = np.abs(values) > threshold
         if not kept.all() or len(values) == n:
-            law = SpectralGraphon(_density(matrix), values[kept], vectors[:, kept])
-            return GraphonEstimate(law, np.arange(n))
+            break
         rank *= 2
+    values, vectors = values[kept], vectors[:, kept]
+    explained = values @ (vectors.sum(axis=0) ** 2 - 1)
+    offset = (matrix.nnz - explained) / max(n * (n - 1), 1)
+    return GraphonEstimate(SpectralGraphon(offset, values, vectors), np.arange(n))
 
 
 def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) -> GraphonEstimate:
@@ -91,23 +95,16 @@ def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) 
     return GraphonEstimate(law, order.argsort()[labels])
 
 
-def _density(matrix: sparse.csr_array) -> float:
-    return matrix.nnz / max(matrix.shape[0] * (matrix.shape[0] - 1), 1)
-
-
 def _leading(matrix: sparse.csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """At least ``rank`` eigenpairs of the centred graph, the largest in magnitude first."""
-    n, density = matrix.shape[0], _density(matrix)
-    if density in (0, 1):
+    """At least ``rank`` eigenpairs, the largest in magnitude first."""
+    n = matrix.shape[0]
+    if not matrix.nnz:
         return np.zeros(rank), np.zeros((n, rank))
     if n <= max(_MOST_DENSE, 4 * rank):
-        values, vectors = np.linalg.eigh(matrix.toarray() - density * (1 - np.eye(n)))
+        values, vectors = np.linalg.eigh(matrix.toarray())
     else:
-        centred = linalg.LinearOperator(
-            (n, n), lambda x: matrix @ x - density * (x.sum() - x), dtype=float
-        )
         start = np.random.default_rng(0).standard_normal(n)
-        values, vectors = linalg.eigsh(centred, rank, v0=start, tol=1e-4)
+        values, vectors = linalg.eigsh(matrix, rank, v0=start, tol=1e-4)
     order = np.argsort(-np.abs(values))
     return values[order], vectors[:, order]
 

@@ -11,7 +11,7 @@ from ...models.samplers.sampler import Subsampler, Subsamples, check_drawn, posi
 
 _BLOCK_SPEEDUP = 16
 """About how many pairs inside a matrix product cost as much as one pair on its own."""
-_GROUP = 16
+_GROUP = 8
 _NOISE_EXPONENT = 0.75
 
 
@@ -47,10 +47,12 @@ class Minibatches:
         self.noise = _pad(noise / noise.sum(), math.ceil(self.n / _GROUP) * _GROUP, np.float32)
         self._room: dict[str, int] = {}
         self._in_blocks = True
+        self.edges_seen = 0
 
     def draw(self, count: int, rng: np.random.Generator) -> Minibatch:
         drawn = self.draw_subsamples(count, rng)
         sizes = drawn.vertex_counts
+        self.edges_seen += len(drawn.edges)
         wanted = sizes @ (sizes - 1) // 2 if self.with_non_edges else len(drawn.edges)
         # Once given up, blocks stay so: going back and forth would compile both forms.
         self._in_blocks &= count * sizes.max() ** 2 <= _BLOCK_SPEEDUP * wanted or not wanted

@@ -17,6 +17,8 @@ from .minibatches import Minibatch, Minibatches, Pairs
 Loss = Callable[[Any, Any], Any]
 """``loss(scores, target)``, entry by entry in JAX; the target is 1 for an edge and otherwise 0."""
 
+_MOST_UNROLLED = 16
+
 
 def cross_entropy(scores: Any, target: Any) -> Any:
     """The negative log-likelihood of an edge or a non-edge whose logit is the score."""
@@ -87,8 +89,11 @@ def _products(members: Any, signs: Any) -> Any:
 
 def _products_backward(saved: Any, slopes: Any) -> Any:
     # Autodiff would take two matrix products, one of them transposed and slow on a CPU.
-    members, signs = saved
-    return (slopes + slopes.mT) @ members * signs, None
+    (members, signs), slopes, size = saved, slopes + slopes.mT, slopes.shape[1]
+    if size > _MOST_UNROLLED:
+        return slopes @ members * signs, None
+    # Written out, a small product fuses with its neighbours and needs no temporary.
+    return sum(slopes[:, :, j, None] * members[:, None, j] for j in range(size)) * signs, None
 
 
 _products.defvjp(lambda *arguments: (_products(*arguments), arguments), _products_backward)
