@@ -2,15 +2,15 @@ module: clsverify.experiments.exchangeable.unbiased_gradients
 description: Mean minibatch gradients of each sampler, against an enumerated risk.
 claims: [unbiased_gradients]
 replicates: 16
-grid:
-  sampler: [vertices, p_sampling, neighbourhood, edges, walk, node2vec]
-  draws: 160
 blocks:
-  main: {}
+  induced:
+    grid: {sampler: [vertices, p_sampling, neighbourhood], draws: 160}
+  # Negative samples add noise, so these take more minibatches.
+  with_negatives:
+    grid: {sampler: [edges, walk, node2vec], draws: 500}
   mismatched:
     role: control
-    pin: {sampler: edges, risk: vertices, draws: 20, replicates: 12}
+    pin: {sampler: edges, risk: vertices, draws: 40, replicates: 12}
 sizes:
   paper:
     replicates: 40
-    grid: {draws: 250}

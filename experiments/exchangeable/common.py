@@ -98,7 +98,8 @@ def frequencies(ax: "Axes", rows: pd.DataFrame, **style: Any) -> pd.DataFrame:
     drawn, shuffled = (cv.gather(rows, name).sum(axis=0) for name in ("drawn", "shuffled"))
     table = pd.DataFrame({"shuffled": shuffled / shuffled.sum(), "drawn": drawn / drawn.sum()})
     table = table[(drawn > 0) & (shuffled > 0)]
-    ax.plot(table["shuffled"], table["drawn"], **style | {"linestyle": "", "markersize": 3})
+    style |= {"linestyle": "", "markersize": 3}
+    ax.plot(table["shuffled"], table["drawn"], **style)
     ax.set(xscale="log", yscale="log", xlabel="Frequency, shuffled", ylabel="Frequency, as drawn")
     ax.minorticks_off()
     return table.rename_axis("pattern").reset_index()

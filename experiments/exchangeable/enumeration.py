@@ -29,14 +29,14 @@ def _walk_pairs(window: int, back: float, out: float) -> np.ndarray:
     linked, counts = graph(), np.zeros((VERTICES, VERTICES))
     walks: dict[tuple[int, ...], float] = {(start,): 1 / VERTICES for start in range(VERTICES)}
     for _ in range(STEPS):
-        longer = {}
+        longer: dict[tuple[int, ...], float] = {}
         for walk, chance in walks.items():
             weights = linked[walk[-1]].copy()
             if len(walk) > 1:
                 weights *= np.where(linked[walk[-2]], 1, 1 / out)
                 weights[walk[-2]] = 1 / back
             for step in np.flatnonzero(weights):
-                longer[*walk, step] = chance * weights[step] / weights.sum()
+                longer[*walk, int(step)] = chance * weights[step] / weights.sum()
         walks = longer
     for walk, chance in walks.items():
         for i, j in itertools.combinations(range(STEPS + 1), 2):

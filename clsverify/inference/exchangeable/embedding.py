@@ -139,7 +139,7 @@ def _step(
     labels: Any,
     rate: Any,
 ) -> Any:
-    value, gradient = jax.value_and_grad(objective)(parameters, batch, labels)
+    value, gradient = jax.value_and_grad(objective.total)(parameters, batch, labels)
     updates, state = optimizer.update(gradient, state, parameters)
     return optax.apply_updates(parameters, jax.tree.map(lambda x: rate * x, updates)), state, value
 

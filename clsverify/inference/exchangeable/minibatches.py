@@ -114,6 +114,6 @@ class Minibatches:
 
 
 def _pad(values: np.ndarray, length: int, dtype: type) -> np.ndarray:
-    padded = np.zeros((length, *values.shape[1:]), dtype)
+    padded: np.ndarray = np.zeros((length, *values.shape[1:]), dtype)
     padded[: len(values)] = values
     return padded

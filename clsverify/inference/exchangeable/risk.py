@@ -57,7 +57,7 @@ class Objective(NamedTuple):
     predict: Callable[[Any, Any], Any] | None = None
     label_loss: Callable[[Any, Any], Any] | None = None
 
-    def __call__(self, parameters: Any, batch: Minibatch, labels: Any = None) -> Any:
+    def total(self, parameters: Any, batch: Minibatch, labels: Any = None) -> Any:
         vectors, predictor = parameters
         total = sum(self._pair_loss(vectors, pairs) for pairs in batch.pairs)
         if self.predict is None or self.label_loss is None:
@@ -149,4 +149,4 @@ class EmpiricalRisk:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _value_and_gradient(objective: Objective, parameters: Any, batch: Minibatch) -> Any:
-    return jax.value_and_grad(objective)(parameters, batch)
+    return jax.value_and_grad(objective.total)(parameters, batch)
