@@ -33,7 +33,7 @@ def _plot_bound(ax: "Axes", rows: pd.DataFrame, factor: int, name: str) -> pd.Da
 def _finish(ax: "Axes", cell: pd.DataFrame, tables: list[pd.DataFrame], y: str) -> pd.DataFrame:
     place = ax.get_subplotspec()
     assert place is not None
-    ax.set(xlabel="$n$" * place.is_last_row(), ylabel=y * place.is_first_col())
+    ax.set(xlabel="$n$" if place.is_last_row() else "", ylabel=y if place.is_first_col() else "")
     return pd.concat(tables).assign(**cell.iloc[0][["manifold", "temperature"]])
 
 
