@@ -70,6 +70,16 @@ from .models.simulate import Sample as Sample
 from .models.simulate import sample_positions as sample_positions
 from .models.simulate import simulate as simulate
 from .models.space import LatentSpace as LatentSpace
+from .network.bootstrap import Bootstrap as Bootstrap
+from .network.bootstrap import bootstrap_network as bootstrap_network
+from .network.files.reading import read_network as read_network
+from .network.folder import load_fit as load_fit
+from .network.folder import write_fit as write_fit
+from .network.graph import Network as Network
+from .network.model import NetworkFit as NetworkFit
+from .network.model import fit_network as fit_network
+from .network.pictures import plot_network as plot_network
+from .network.selection import compare_manifolds as compare_manifolds
 from .registry import register as register
 from .registry import resolve as resolve
 from .report.build import write_report as write_report

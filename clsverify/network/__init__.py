@@ -1,0 +1,1 @@
+"""Embedding a real network, and saying how far to trust the embedding."""

@@ -1,0 +1,137 @@
+"""Fits positions and link in a domain that is widened until it no longer holds the fit back."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry.euclidean import Euclidean
+from ..geometry.hyperbolic import MAX_RADIUS, Hyperbolic
+from ..geometry.manifold import Manifold
+from ..geometry.sphere import Sphere
+from ..inference.mle import Fit, fit
+from ..models.space import LatentSpace
+from ..models.tiles import project
+from .existence import on_boundary, separation
+from .graph import Network
+
+Progress = Callable[[str], None]
+"""Called now and then with what is being done."""
+
+UNIT_TEMPERATURE = 0.5
+"""Where the scale is free it is fixed by this temperature, at which λ = threshold − distance."""
+
+_MOST_WIDENINGS = 8
+_ONLY_CLIMB = 0.01
+
+
+def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
+    """A space whose uniform sample has about the network's density."""
+    density = network.edges / network.dyads
+    kind = LatentSpace.standard(manifold, n=network.nodes, dim=dim).manifold
+    if isinstance(kind, Hyperbolic):
+        radius = threshold = min(2 * math.log(4 / density), MAX_RADIUS)
+    else:
+        radius, threshold = 3.5 / density ** (1 / dim), 3.0
+    return LatentSpace.standard(
+        manifold, n=network.nodes, dim=dim, radius=radius, threshold=threshold
+    )
+
+
+def fit_geometry(
+    network: Network,
+    manifold: str,
+    dim: int,
+    *,
+    radius: float | None = None,
+    seed: int = 0,
+    effort: float = 1.0,
+    progress: Progress | None = None,
+) -> Fit:
+    """The fit of positions, threshold and temperature; in a chosen domain, unless given one."""
+    space = first_space(network, manifold, dim)
+    scale_free = isinstance(space.manifold, Euclidean) or (
+        isinstance(space.manifold, Sphere) and radius is not None
+    )
+    free = ("threshold",) if scale_free else ("threshold", "temperature")
+    spent = 0
+
+    def search(space: LatentSpace, start: np.ndarray | None, effort: float) -> Fit:
+        nonlocal spent
+        stage = "searching" if start is None else "widening the domain"
+        found = fit(
+            network.adjacency,
+            space,
+            seed=seed,
+            start=start,
+            missing=network.missing,
+            free=free,
+            effort=effort,
+            progress=progress and (lambda count: progress(f"{stage}: pass {spent + count:,}")),
+        )
+        spent += found.evaluations
+        return found._replace(evaluations=spent)
+
+    if radius is not None:
+        space = _with_radius(space, radius)
+        space.manifold.validate()
+        return search(space, None, effort)
+    best = search(space, None, effort)
+    if isinstance(space.manifold, Sphere):
+        return _in_units(best)
+    if not isinstance(space.manifold, Euclidean | Hyperbolic):
+        return best
+    for _ in range(_MOST_WIDENINGS):
+        wider = _wider(best.space.manifold)
+        if not on_boundary(best, 0.95) or wider == best.space.manifold.radius:
+            break
+        before = best.loglik
+        best = search(_with_radius(best.space, wider), best.positions, _ONLY_CLIMB)
+        slight = (best.loglik - before) * network.dyads < max(0.05, 1e-3 * network.nodes)
+        if slight or separation(network, best) == "separable":
+            break
+    return _trimmed(best)
+
+
+def _wider(manifold: Manifold) -> float:
+    if isinstance(manifold, Hyperbolic):
+        return min(manifold.radius + 8, MAX_RADIUS)
+    return min(2 * manifold.radius, 1e6)
+
+
+def _with_radius(space: LatentSpace, radius: float) -> LatentSpace:
+    manifold = dataclasses.replace(space.manifold, radius=float(radius))
+    return dataclasses.replace(space, manifold=manifold)
+
+
+def _trimmed(found: Fit) -> Fit:
+    """Room that the fit does not use would only inflate v_n and Γ_n."""
+    manifold, x = found.space.manifold, found.positions
+    if isinstance(manifold, Euclidean) and not on_boundary(found):
+        x = min(x, x - (x.max(axis=0) + x.min(axis=0)) / 2, key=_reach)
+    enough = _reach(x) + 1 if isinstance(manifold, Hyperbolic) else 1.1 * _reach(x) + 1
+    return found._replace(
+        positions=x, space=_with_radius(found.space, min(enough, manifold.radius))
+    )
+
+
+def _reach(x: np.ndarray) -> float:
+    return float(np.linalg.norm(x, axis=1).max())
+
+
+def _in_units(found: Fit) -> Fit:
+    """The same model on a sphere of the size at which the temperature is the unit one."""
+    link = found.space.link
+    factor = UNIT_TEMPERATURE / link.temperature
+    link = dataclasses.replace(
+        link, threshold=factor * link.threshold, temperature=UNIT_TEMPERATURE
+    )
+    space = _with_radius(found.space, factor * found.space.manifold.radius)
+    positions = project(space.manifold, factor * found.positions)
+    return found._replace(positions=positions, space=dataclasses.replace(space, link=link))
+
+
+def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> Fit:
+    """The blind fit of positions alone, in a space that was fitted before."""
+    return fit(network.adjacency, space, seed=seed, missing=network.missing, effort=effort)

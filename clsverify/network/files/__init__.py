@@ -1,0 +1,1 @@
+"""Reading networks from the files in which people keep them."""

@@ -1,0 +1,113 @@
+"""Adjacency matrices in delimited text, with labels on both sides, one or neither."""
+
+import math
+
+import numpy as np
+
+from ...errors import InputError
+from ..graph import Network, from_matrix
+from .rows import Rows, is_number, number
+
+_WORDS = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0} | dict.fromkeys(
+    ("na", "nan", "n/a", "?"), math.nan
+)
+_MOST_TITLE_ROWS = 5
+
+
+def read_matrix(rows: Rows) -> Network | None:
+    """The network, or ``None`` if the rows are no matrix."""
+    width = max(map(len, rows.cells))
+    while width and not any(row[width - 1 : width] not in ([], [""]) for row in rows.cells):
+        width -= 1
+    if width >= 3 and len(rows.cells) <= width + 1 + _MOST_TITLE_ROWS:
+        for start in range(min(_MOST_TITLE_ROWS + 1, len(rows.cells) - 2)):
+            if network := _matrix([row[:width] for row in rows.cells[start:]], rows.lines[start:]):
+                return network
+            if not _is_title(rows.cells[start], rows.separator):
+                break
+    last = rows.cells[-1][1:]
+    if len(last) >= 5 and 2 * sum(cell in ("0", "1", "0.0", "1.0") for cell in last) > len(last):
+        raise InputError(
+            f"it looks like an adjacency matrix, but is no square of numbers: it has "
+            f"{len(rows.cells)} rows, of {min(map(len, rows.cells))} to {width} cells; if it is "
+            "an edge list, say which columns hold the nodes, as in --columns 1,2"
+        )
+    return None
+
+
+def _is_title(row: list[str], separator: str) -> bool:
+    return not any(row[1:]) or (separator == " " and not is_number(row[0]))
+
+
+def _matrix(cells: list[list[str]], lines: list[int]) -> Network | None:
+    top, body = cells[0], cells[1:]
+    n, width = len(body), max(map(len, cells))
+    down = [row[0] for row in body]
+    across = top[-n:] if len(top) in (n, n + 1) else []
+    if width == n + 1 and across and (not top[0] or len(top) == n or set(across) == set(down)):
+        if len(set(across)) < n:
+            return None if n < 4 else _refuse_labels(across, down)
+        values = _values([row[1:] for row in body], n)
+        if sorted(across) != sorted(down):
+            return None if values is None or n < 4 else _refuse_labels(across, down)
+        if values is None:
+            _refuse_cells([row[1:] for row in body], lines[1:], n)
+        place = {name: index for index, name in enumerate(across)}
+        return from_matrix(np.asarray(values)[:, [place[name] for name in down]], down)
+    # With fewer labels, only the pattern tells a matrix from a short edge list.
+    numbered = [str(index + 1) for index in range(n + 1)]
+    layouts = (
+        (top, body),
+        ([row[0] for row in cells], [row[1:] for row in cells]),
+        (numbered, cells),
+    )
+    for names, block in layouts:
+        size = len(block)
+        if size == len(names) == len(set(names)) == max(map(len, block)) >= 3:
+            values = _values(block, size)
+            if values is not None and _looks_like_graph(values):
+                return from_matrix(values, names)
+    if width == n + 1 >= 6 and across and _values([row[1:] for row in body], n) is not None:
+        _refuse_labels(across, down)
+    return None
+
+
+def _looks_like_graph(values: np.ndarray) -> bool:
+    known = np.nan_to_num(values)
+    binary, symmetric = np.isin(known, (0, 1)).all(), (known == known.T).all()
+    return bool(binary or symmetric or (len(values) > 3 and not known.diagonal().any()))
+
+
+def _value(cell: str) -> float | None:
+    return number(cell) if is_number(cell) else _WORDS.get(cell.lower())
+
+
+def _values(block: list[list[str]], n: int) -> np.ndarray | None:
+    """Rows may stop short only as those of a lower triangle do."""
+    meanings = {cell: _value(cell) for cell in set().union(*block)}
+    if None in meanings.values() or _short_row(block, n) is not None:
+        return None
+    values = np.zeros((n, n))
+    for index, row in enumerate(block):
+        values[index, : len(row)] = [meanings[cell] for cell in row]
+    return values
+
+
+def _short_row(block: list[list[str]], n: int) -> int | None:
+    if all(len(row) - index in (0, 1) for index, row in enumerate(block)):
+        return None
+    return next((index for index, row in enumerate(block) if len(row) != n), None)
+
+
+def _refuse_cells(block: list[list[str]], lines: list[int], n: int) -> None:
+    if (short := _short_row(block, n)) is not None:
+        raise InputError(f"line {lines[short]} has {len(block[short])} entries, and not {n}")
+    for line, row in zip(lines, block, strict=True):
+        if odd := [cell for cell in row if _value(cell) is None]:
+            raise InputError(f"line {line}: the matrix entry {odd[0]!r} is not a number or NA")
+
+
+def _refuse_labels(across: list[str], down: list[str]) -> None:
+    odd = sorted(set(across) ^ set(down))
+    cause = f"{odd[0]!r} labels only a row or only a column" if odd else "a label is repeated"
+    raise InputError(f"an adjacency matrix has one row and one column for each node, but {cause}")

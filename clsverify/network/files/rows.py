@@ -1,0 +1,99 @@
+"""Splits delimited text into rows of cells, without its comments and empty lines."""
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from ...errors import InputError
+
+_SEPARATORS = "\t;,|"
+_SAMPLE = 2000
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+is_number = re.compile(_NUMBER).fullmatch
+
+
+class Rows(NamedTuple):
+    cells: list[list[str]]
+    lines: list[int]
+    """Each row's line in the file."""
+    comments: list[str]
+    separator: str
+
+
+def number(cell: str) -> float:
+    """The value of a cell that `is_number`, with a decimal point or comma."""
+    return float(cell.replace(",", "."))
+
+
+def split_rows(text: str) -> Rows:
+    lines = [line if line.strip() else "" for line in re.split(r"\r\n?|\n", text)]
+    # Excel's hint of the separator, and the attributes that networkx writes after an edge.
+    lines[0] = re.sub(r"(?i)^sep=.\s*$", "", lines[0])
+    if "{" in text:
+        lines = [re.sub(r"[\s,;]\{('.*)?\}\s*$", "", line) for line in lines]
+    comments = []
+    for index in _comment_lines(lines):
+        comments.append(lines[index].strip())
+        lines[index] = ""
+    separator = _separator([line for line in lines if line][:_SAMPLE])
+    if separator == " ":
+        inline = "#" in text
+        lines = [" ".join((re.sub(r"\s#\s.*", "", s) if inline else s).split()) for s in lines]
+    elif separator == "\t" and not any(re.search(r"\S \S", s) for s in lines if "\t" in s):
+        # No name holds a space, so a line without a tab is parted by blanks.
+        lines = [line if "\t" in line else "\t".join(line.split()) for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    cells, numbers, line = [], [], 0
+    try:
+        for line, row in enumerate(reader, 1):
+            if reader.line_num > line:
+                raise InputError(f"line {line} opens a quotation mark that it does not close")
+            if any(row := [cell.strip() for cell in row]):
+                cells.append(row)
+                numbers.append(line)
+    except csv.Error as error:
+        raise InputError(
+            f"line {line + 1} has a stray quotation mark or a fault: {error}"
+        ) from None
+    if not cells:
+        raise InputError("it holds no edges")
+    # A table that was typed one column in from the sheet's edge.
+    while not any(row[0] for row in cells):
+        cells = [row[1:] for row in cells]
+    return Rows(cells, numbers, comments, separator)
+
+
+def _comment_lines(lines: list[str]) -> list[int]:
+    """Lines that begin with # or %, unless the names of nodes do, as hashtags."""
+    marked = [i for i, line in enumerate(lines) if line.lstrip()[:1] in ("#", "%")]
+    tight = [i for i in marked if re.match(r"\s*[#%][^\s#%]", lines[i])]
+    if not tight:
+        return marked
+    spaced = set(marked) - set(tight)
+    if any(re.search(r"\S[\s,;|]+[#%]\w", s) for i, s in enumerate(lines) if i not in spaced):
+        return sorted(spaced)
+    skipped = set(marked)
+    plain = [i for i, line in enumerate(lines) if line and i not in skipped]
+    if plain and not re.match(r"\s*\d+[\s,;|]", lines[plain[-1]]):
+        for index in tight:
+            if index > plain[0] and len(lines[index].split()) <= len(lines[plain[-1]].split()):
+                raise InputError(
+                    f"line {index + 1} may be a comment or an edge: put a space after its "
+                    f"{lines[index].strip()[0]}, or quotation marks round the name"
+                )
+    return marked
+
+
+def _separator(sample: list[str]) -> str:
+    """The one that splits most lines into equally many cells; failing that, blank space."""
+    bare = [re.sub(r'"[^"]*"', "q", line).strip(" ") for line in sample]
+    # In "1 2 0,5" and "1 2<tab>0.5" the nodes are parted by blanks, whatever else occurs.
+    numeric = sum(bool(re.match(r"\d+ +\d+(\s|$)", line)) for line in bare)
+    if 2 * numeric > len(bare):
+        return " "
+    for separator in _SEPARATORS:
+        counts = Counter(line.rstrip("\t").count(separator) > 0 for line in bare)
+        if counts[True] >= max(counts[False], 1):
+            return separator
+    return " "
