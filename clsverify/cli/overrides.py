@@ -76,7 +76,7 @@ def _values(word: str) -> list[Any]:
     try:
         override = OverridesParser.create().parse_overrides([word])[0]
         if override.is_sweep_override():
-            values = list(itertools.islice(override.sweep_iterator(), MOST_CELLS + 1))
+            values: list[Any] = list(itertools.islice(override.sweep_iterator(), MOST_CELLS + 1))
         else:
             value = override.value()
             values = value if isinstance(value, list) else [value]

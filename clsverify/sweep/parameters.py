@@ -62,14 +62,15 @@ class Schema:
         """The values of a key, in words."""
         return " or ".join(map(_describe, _kinds(self._types[key])))
 
-    def replicate_seed(self, values: Mapping[str, Any], seed: int, replicate: int) -> int:
-        """A hash of the data parameters, so that neither job order nor method can change a graph.
 
-        A key at its default is left out, so a key that is added later changes no seed.
-        """
-        data = {key: values[key] for key in self.data_keys if values[key] != self.defaults[key]}
-        text = json.dumps([seed, replicate, data], sort_keys=True)
-        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "big") >> 1
+def replicate_seed(data: Mapping[str, Any], seed: int, replicate: int) -> int:
+    """A hash, so that neither job order nor method can change a graph.
+
+    ``data`` holds the data parameters that differ from their defaults, so a key that is added
+    later changes no seed.
+    """
+    text = json.dumps([seed, replicate, data], sort_keys=True)
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "big") >> 1
 
 
 def coerce(key: str, value: Any, annotation: Any) -> Any:

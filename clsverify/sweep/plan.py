@@ -63,10 +63,14 @@ class Plan:
     def tasks(self) -> list[Task]:
         """One task for each cell that lacks replicates."""
         return [
-            Task(self.folder, self.source, cell.key, cell.missing, cell.cost)
+            Task(self.folder, self.source, cell.key, cell.missing, cell.cost, self._data(cell))
             for cell in self.cells
             if cell.missing
         ]
+
+    def _data(self, cell: Cell) -> dict[str, Any]:
+        keys, defaults = self.manifest.data_keys, self.manifest.defaults
+        return {key: cell.key[key] for key in keys if cell.key[key] != defaults[key]}
 
     def survey(self) -> Results:
         """Read the folder, and note in each cell which replicates have no successful row."""

@@ -55,4 +55,4 @@ def prepare_replay(results: Results, row: pd.Series) -> Replay:
         for name, value in stored.items()
     } | {"seed": int(row["seed"]), "replicate": int(row["replicate"])}
     changed = set(code_marks(study, labels).values()) != set(row["version"].split("+"))
-    return Replay(key, changed, lambda: compute(study, schema, key, key["replicate"])[1])
+    return Replay(key, changed, lambda: compute(study, schema, key, int(row["replicate_seed"])))

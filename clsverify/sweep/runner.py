@@ -83,9 +83,8 @@ def check_memory(plan: Plan) -> None:
     """Refuse a plan with a replicate that this machine cannot hold."""
     task = max(plan.tasks(), key=lambda task: task.cost.bytes, default=None)
     if task and task.cost.bytes + machine.WORKER_BYTES > machine.memory():
-        given = {k: task.key[k] for k, v in plan.manifest.defaults.items() if task.key[k] != v}
         raise InputError(
-            f"one replicate of {describe(given) or 'this study'} needs about "
+            f"one replicate of {describe(task.data) or 'this study'} needs about "
             f"{machine.size_text(task.cost.bytes + machine.WORKER_BYTES)} of memory, and this "
             f"machine has {machine.size_text(machine.memory())}: choose a smaller size"
         )

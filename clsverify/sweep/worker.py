@@ -16,7 +16,7 @@ import numpy as np
 from .design import Source, code_marks
 from .experiment import Cost, Outcome
 from .loading import explain
-from .parameters import ROW_COLUMNS, Schema
+from .parameters import ROW_COLUMNS, Schema, replicate_seed
 
 Row = dict[str, Any]
 
@@ -29,6 +29,8 @@ class Task(NamedTuple):
     key: dict[str, Any]
     replicates: list[int]
     cost: Cost
+    data: dict[str, Any]
+    """The parameters that seed the replicates."""
 
 
 class Computer:
@@ -50,23 +52,21 @@ class Computer:
                         raise RuntimeError("the code was edited after this run began")
                     self._studies[task.folder] = study, Schema(study)
                 study, schema = self._studies[task.folder]
-                row["replicate_seed"], outcome = compute(study, schema, task.key, replicate)
+                outcome = compute(study, schema, task.key, row["replicate_seed"])
                 row |= measured(outcome, task.key) | _packed(outcome.arrays) | {"status": "ok"}
             except (Exception, SystemExit) as error:
                 row["error"] = explain(error)
             yield row | {"seconds": time.perf_counter() - start, "finished": time.time()}
 
 
-def compute(
-    study: Any, schema: Schema, key: Mapping[str, Any], replicate: int
-) -> tuple[int, Outcome]:
-    """The seed and the outcome of one replicate."""
-    values = {name: key[name] for name in schema.defaults}
-    seed = schema.replicate_seed(values, key["seed"], replicate)
-    outcome = study.replicate(study.Parameters(**values), seed)
+def compute(study: Any, schema: Schema, key: Mapping[str, Any], seed: int) -> Outcome:
+    """The outcome of one replicate."""
+    outcome = study.replicate(
+        study.Parameters(**{name: key[name] for name in schema.defaults}), seed
+    )
     if not isinstance(outcome, Outcome | Mapping):
         raise TypeError(f"replicate must return an Outcome or a dict, not {type(outcome).__name__}")
-    return seed, Outcome(outcome) if isinstance(outcome, Mapping) else outcome
+    return Outcome(outcome) if isinstance(outcome, Mapping) else outcome
 
 
 def measured(outcome: Outcome, key: Mapping[str, Any]) -> Row:
@@ -75,7 +75,8 @@ def measured(outcome: Outcome, key: Mapping[str, Any]) -> Row:
     for name, value in outcome.values.items():
         if name in key or name in ROW_COLUMNS or not isinstance(name, str):
             raise ValueError(f"replicate returns {name!r}, which cannot name a measure: rename it")
-        plain = np.asarray(value).item() if np.ndim(value) == 0 else value
+        array = np.asarray(value)
+        plain = array.item() if array.ndim == 0 else array
         if not isinstance(plain, float | int | str | None):
             raise TypeError(f"the value {name!r} is not a number or text: put arrays in `arrays`")
         values[name] = plain
@@ -85,7 +86,8 @@ def measured(outcome: Outcome, key: Mapping[str, Any]) -> Row:
 def failure(task: Task, replicate: int, cause: str) -> Row:
     """The row of a replicate that gave no outcome."""
     state = {"status": "failed", "error": cause, "seconds": 0.0, "finished": time.time()}
-    return {**task.key, "replicate": replicate, **state}
+    seed = replicate_seed(task.data, task.key["seed"], replicate)
+    return {**task.key, "replicate": replicate, "replicate_seed": seed, **state}
 
 
 def _packed(arrays: Mapping[str, Any]) -> Row:

@@ -104,7 +104,7 @@ def test_an_outcome_that_cannot_be_stored_is_a_failure(desk, outcome, cause):
 
 def task(shape, count, seconds=1.0, size=0.0):
     cost = cv.Cost(seconds, size, shape)
-    return Task(Path(), Source(""), {"shape": shape}, list(range(count)), cost)
+    return Task(Path(), Source(""), {"shape": shape}, list(range(count)), cost, {})
 
 
 def test_workers_keep_to_their_shapes_until_only_shared_work_is_left():
