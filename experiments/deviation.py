@@ -77,7 +77,7 @@ def plot_band(
 ) -> pd.DataFrame:
     """The bracket of Γ_n as a band; its ends carry 95% intervals."""
     ends = [
-        cv.plot_means(ax, rows, end, x, log=False, color=color, marker=marker, linewidth=0.6)
+        cv.plot_means(ax, rows, end, x, log=False, color=color, marker=marker, ms=2.5, lw=0.6)
         for end, marker in (("gamma_lower", "^"), ("gamma_upper", "v"))
     ]
     lower, upper = (end["mean"] for end in ends)

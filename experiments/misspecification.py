@@ -72,7 +72,7 @@ class Parameters:
 
 
 def cost(p: Parameters) -> cv.Cost:
-    seconds = 0.02 + (0.7 + 1.8 * (p.estimator != "none")) * (p.n / 1024) ** 2
+    seconds = 0.05 + (0.45 + 0.6 * (p.estimator != "none")) * (p.n / 1024) ** 2
     return cv.Cost(seconds, 60 * p.n**2, (p.manifold, p.dim, p.n))
 
 

@@ -42,10 +42,13 @@ blocks:
 sizes:
   paper:
     replicates: 16
+    grid: {truth_start: true}
     blocks:
       n1024: {grid: {n: 1024}, replicates: 8}
-      n2048: {grid: {n: 2048}, replicates: 4}
-      n4096: {grid: {n: 4096, temperature: [0.5, 2.0]}, replicates: 3}
+      n2048: {grid: {n: 2048}, replicates: 8}
+      n4096: {grid: {n: 4096}, replicates: 3}
       # Supporting an exceedance rate of 0.05 takes 59 replicates: this is about the smallest
       # cell in which the bound is informative on all three manifolds.
-      informative: {grid: {n: 1536, temperature: 4.0, estimator: none}, replicates: 59}
+      informative:
+        grid: {n: 1536, temperature: 4.0, estimator: none, truth_start: false}
+        replicates: 59

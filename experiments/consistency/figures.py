@@ -41,14 +41,14 @@ def _share_axes(figure: "Figure", rows: pd.DataFrame) -> None:
     for ax in figure.axes:
         cv.log_axes(ax, rows["n"])
     # Room for the slopes, under the lowest line.
-    low, high = figure.axes[0].get_ylim()
-    figure.axes[0].set_ylim(low * (low / high) ** 0.12, high)
-    cv.legend_below(figure, columns=4)
+    for ax, (low, high) in [(ax, ax.get_ylim()) for ax in figure.axes]:
+        ax.set_ylim(low * (low / high) ** 0.12, high)
+    cv.legend_below(figure, columns=3)
 
 
 def draw_gamma(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     tables = []
-    for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey=True):
+    for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey="row"):
         drawn = [
             plot_band(ax, cell, label=r"$\Gamma_n$, bracketed"),
             plot_line(
@@ -71,7 +71,7 @@ def draw_gamma(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 
 def draw_kl(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     tables = []
-    for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey=True):
+    for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey="row"):
         fit = cv.plot_means(ax, cell, "kl_gap", label="$D$ of the fit", log=False, color="k")
         drawn = [
             fit.assign(series="kl_gap"),

@@ -77,11 +77,11 @@ def standard_space(keys: Mapping[str, Any]) -> "cv.LatentSpace":
 
 def cost(p: Parameters) -> cv.Cost:
     fits = (p.estimator not in ("random", "none")) + p.truth_start
-    searches = {"bracket": 0.6, "lower": 0.3}.get(p.gamma, 0)
+    searches = {"bracket": 0.4, "lower": 0.3}.get(p.gamma, 0)
     # The graph takes a byte for each pair of nodes, and each dense matrix of floats eight.
     pair_bytes = {"bracket": 32, "lower": 20, "saturated": 12, "none": 3}[p.gamma]
     return cv.Cost(
-        0.01 + (0.1 + 0.5 * fits + searches) * (p.n / 1024) ** 2,
+        0.02 + (0.03 + 0.1 * fits + searches) * (p.n / 1024) ** 2,
         pair_bytes * p.n**2,
         (p.manifold, p.dim, p.link, p.n),
     )

@@ -61,7 +61,7 @@ class Parameters:
 
 
 def cost(p: Parameters) -> cv.Cost:
-    seconds = 0.01 + (0.7 + 0.5 * (p.estimator == "mle")) * (p.n / 1024) ** 2
+    seconds = 0.03 + (0.45 + 0.2 * (p.estimator == "mle")) * (p.n / 1024) ** 2
     return cv.Cost(seconds, 40 * p.n**2, (p.manifold, p.dim, p.link, p.n))
 
 
