@@ -3,6 +3,8 @@
 import math
 import numbers
 
+import numpy as np
+
 from ..errors import InputError
 
 
@@ -16,3 +18,9 @@ def check_positive(name: str, value: object, most: float = math.inf) -> None:
     if not isinstance(value, numbers.Real) or not 0 < float(value) <= most or value == math.inf:
         span = "finite" if most == math.inf else f"at most {most:g}"
         raise InputError(f"{name} must be positive and {span}, not {value!r}")
+
+
+def generator(seed: int) -> np.random.Generator:
+    """NumPy's generator, which would take None as a request for numbers that cannot be repeated."""
+    check_count("seed", seed, least=0)
+    return np.random.default_rng(seed)

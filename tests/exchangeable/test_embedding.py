@@ -9,7 +9,7 @@ from scipy import optimize, special
 
 import clsverify as cv
 
-VECTORS = np.cos(np.outer(np.arange(80), [1.0, 2.3, 0.7]))
+VECTORS = np.cos(np.outer(np.arange(150), [1.0, 2.3, 0.7]))
 
 
 def plain_risk(vectors, linked, unlinked, signs=1):
@@ -23,7 +23,7 @@ def plain_risk(vectors, linked, unlinked, signs=1):
     [
         (cv.UniformVertices(7), networkx.karate_club_graph()),
         # One subsample far larger than the rest makes the minibatch a list of pairs.
-        (cv.Neighbourhood(1), networkx.wheel_graph(80)),
+        (cv.Neighbourhood(1), networkx.wheel_graph(150)),
     ],
     ids=["blocks", "list"],
 )
@@ -34,6 +34,8 @@ def test_a_minibatch_is_the_loss_on_its_subsamples(sampler, graph):
         together[np.ix_(vertices, vertices)] += (1 - np.eye(len(vertices))) / count
     vectors, risk = VECTORS[: len(matrix)], cv.EmpiricalRisk(graph, sampler, negative_dims=1)
     value, gradient = risk.estimate(vectors, count=count, seed=4)
+    (pairs,) = risk.minibatches.draw(count, np.random.default_rng(4)).pairs
+    assert pairs.is_list() == isinstance(sampler, cv.Neighbourhood)
     expected = plain_risk(vectors, together * matrix, together * (1 - matrix), np.array([1, 1, -1]))
     assert value == pytest.approx(expected[0], rel=1e-4)
     np.testing.assert_allclose(gradient, expected[1], atol=1e-4)

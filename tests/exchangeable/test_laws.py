@@ -113,6 +113,8 @@ def test_edge_exchangeable_counts_every_edge():
         (lambda: cv.BlockModel([[0.5, 0.1]]), "square"),
         (lambda: cv.BlockModel([[0.5]], weights=[1, 1]), "one non-negative number per block"),
         (lambda: cv.Mondrian(budget=-1), "budget"),
+        (lambda: cv.Mondrian().sample(3, seed=None), "seed"),
+        (lambda: cv.Graphex(lambda x, y: (1 + x + y) ** -3), "give a cutoff"),
         (lambda: cv.CaronFox(sigma=1), "sigma"),
         (lambda: cv.CaronFox().sample(1e7, seed=0), "points or edges"),
         (lambda: cv.EdgeExchangeable(np.zeros((3, 3))), "positive for some pair"),

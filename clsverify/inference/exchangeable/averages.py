@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ...errors import InputError
-from ...models.arguments import check_count
+from ...models.arguments import check_count, generator
 from ...models.graphs import square_matrix
 from ...models.samplers.induced import distinct_tuples
 from .motifs import local_densities, motif_size
@@ -74,7 +74,7 @@ def group_average(
     check_count("k", k, most=n)
     check_count("samples", samples, least=1000, most=10**8)
     if math.perm(n, k) > samples:
-        return _sampled(data, f, k, samples, np.random.default_rng(seed))
+        return _sampled(data, f, k, samples, generator(seed))
     tuples = np.fromiter(itertools.permutations(range(n), k), np.dtype((int, (k,))))
     totals = np.bincount(tuples.ravel(), _evaluate(data, f, tuples).repeat(k))
     return _from_local(totals * n / tuples.size, k)

@@ -8,7 +8,7 @@ import numpy as np
 import optax
 
 from ...errors import InputError
-from ...models.arguments import check_count, check_positive
+from ...models.arguments import check_count, check_positive, generator
 from ...models.laws.law import MAX_ENTRIES
 from ...models.samplers.edges import RandomWalk
 from ...models.samplers.sampler import Subsampler
@@ -79,7 +79,7 @@ def embed(
     risk = EmpiricalRisk(
         graph, sampler, loss=loss, negatives=negatives, negative_dims=negative_dims
     )
-    n, objective, rng = risk.minibatches.n, risk.objective, np.random.default_rng(seed)
+    n, objective, rng = risk.minibatches.n, risk.objective, generator(seed)
     check_count("dim", dim, least=max(1, negative_dims), most=MAX_ENTRIES // n)
     check_count("steps", steps)
     batch = _default_batch(risk.minibatches, rng) if batch is None else batch

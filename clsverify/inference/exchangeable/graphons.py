@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import linalg
 from scipy.special import xlogy
 
-from ...models.arguments import check_count, check_positive
+from ...models.arguments import check_count, check_positive, generator
 from ...models.graphs import simple_graph
 from ...models.laws.graphon import BlockModel
 from ...models.laws.law import MAX_ENTRIES, DenseLaw, mirror
@@ -86,7 +86,7 @@ def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) 
     check_count("starts", starts)
     values, vectors = _leading(matrix, blocks)
     points = vectors[:, :blocks] * values[:blocks]
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     fits = [_climb(matrix, _cluster(points, blocks, rng)) for _ in range(starts)]
     _, labels, rates = max(fits, key=lambda fit: fit[0])
     sizes = np.bincount(labels)

@@ -9,7 +9,7 @@ from scipy import sparse
 from ...errors import InputError
 from ...models.samplers.sampler import Subsampler, Subsamples, check_drawn, positions_within
 
-_BLOCK_SPEEDUP = 16
+_BLOCK_SPEEDUP = 40
 """About how many pairs inside a matrix product cost as much as one pair on its own."""
 _GROUP = 8
 _NOISE_EXPONENT = 0.75
@@ -45,7 +45,7 @@ class Minibatches:
         self.negatives, self.with_non_edges = negatives, sampler.induced and not negatives
         noise = graph.sum(axis=1) ** _NOISE_EXPONENT
         self.noise = _pad(noise / noise.sum(), math.ceil(self.n / _GROUP) * _GROUP, np.float32)
-        self._room: dict[str, int] = {}
+        self._lengths: dict[str, set[int]] = {}
         self._in_blocks = True
         self.edges_seen = 0
 
@@ -63,11 +63,12 @@ class Minibatches:
         return Minibatch(tuple(pairs), visits.astype(np.float32))
 
     def _padded(self, name: str, needed: int, spare: float = 0.0) -> int:
-        """A length that seldom changes: it only grows, and is a round number in binary."""
-        if needed > self._room.get(name, 0):
-            unit = 1 << max(int(needed).bit_length() - 3, 0)
-            self._room[name] = math.ceil(needed * (1 + spare) / unit) * unit
-        return self._room.get(name, 1)
+        """A length already compiled, unless all are too short or four times too long."""
+        needed, known = max(int(needed), 1), self._lengths.setdefault(name, set())
+        if not any(needed <= length < 4 * needed + 16 for length in known):
+            unit = 1 << max(needed.bit_length() - 3, 0)
+            known.add(math.ceil(needed * (1 + spare) / unit) * unit)
+        return min(length for length in known if length >= needed)
 
     def _blocks(self, drawn: Subsamples) -> Pairs:
         count, sizes = len(drawn), drawn.vertex_counts

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ...errors import InputError
-from ...models.arguments import check_count, check_positive
+from ...models.arguments import check_count, check_positive, generator
 from ...models.samplers.sampler import Subsampler
 from .minibatches import Minibatch, Minibatches, Pairs
 
@@ -142,7 +142,7 @@ class EmpiricalRisk:
             raise InputError(f"vectors must be ({self.minibatches.n}, dim), not {vectors.shape}")
         check_count("dim", vectors.shape[1], least=max(1, self.objective.negative_dims))
         check_count("count", count)
-        batch = self.minibatches.draw(count, np.random.default_rng(seed))
+        batch = self.minibatches.draw(count, generator(seed))
         value, (gradient, _) = _value_and_gradient(self.objective, (vectors, None), batch)
         return float(value), np.asarray(gradient, float)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ...errors import InputError
-from ..arguments import check_count, check_positive
+from ..arguments import check_count, check_positive, generator
 from ..graphs import graph_from_edges, square_matrix
 from .law import MAX_ENTRIES, SparseSample
 
@@ -43,7 +43,7 @@ class EdgeExchangeable:
         """``count`` independent sequences of ``edges`` edges, in order, as indices of ``pairs``."""
         check_count("edges", edges)
         check_count("count", count, most=MAX_ENTRIES // edges)
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         drawn = rng.choice(len(self.pairs), (count, edges), p=self.frequencies)
         if self.concentration is not None:
             for step in range(1, edges):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from ...errors import InputError
-from ..arguments import check_positive
+from ..arguments import check_positive, generator
 from ..graphs import graph_from_edges
 from .graphon import Kernel, evaluate_kernel
 from .law import SparseSample
@@ -20,23 +20,22 @@ def exponential_kernel(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.exp(-x) * np.exp(-y)
 
 
-@dataclass(frozen=True)
 class Graphex:
     """Poisson points x_i of rate s, joined with probability w(x_i, x_j); isolated ones deleted.
 
-    ``w`` is taken to be zero beyond ``cutoff``. The default, exp(−x − y), gives s²/2 edges on
-    average, of which the default cutoff loses a share of 6e-7.
+    ``w`` is taken to be zero beyond ``cutoff``, which your own ``w`` must come with. The default,
+    exp(−x − y), gives s²/2 edges on average, of which its cutoff of 15 loses a share of 6e-7.
     """
 
-    w: Kernel = exponential_kernel
-    cutoff: float = 15.0
-
-    def __post_init__(self) -> None:
+    def __init__(self, w: Kernel = exponential_kernel, cutoff: float | None = None) -> None:
+        if cutoff is None and w is not exponential_kernel:
+            raise InputError("give a cutoff: the value of x beyond which w(x, y) is negligible")
+        self.w, self.cutoff = w, 15.0 if cutoff is None else cutoff
         check_positive("cutoff", self.cutoff)
 
     def sample(self, size: float, *, seed: int) -> SparseSample:
         check_positive("size", size, most=_MAX_PAIRED_POINTS / self.cutoff)
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         points = rng.uniform(0, self.cutoff, rng.poisson(size * self.cutoff))
         # Only one triangle is evaluated below, so symmetry is checked on a corner.
         evaluate_kernel(self.w, points[:32], points[:32], symmetric=True)
@@ -74,7 +73,7 @@ class CaronFox:
         proposals = size * least**-sigma / (sigma * special.gamma(1 - sigma))
         if max(proposals, mean_total**2) > _MAX_POINTS:
             raise InputError(f"size {size} needs over {_MAX_POINTS:,} points or edges under {self}")
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         # The intensity without exp(−τw) is a Pareto law's; thinning puts that factor back.
         log_weights = np.log(least) + rng.exponential(1 / sigma, rng.poisson(proposals))
         weights = np.exp(

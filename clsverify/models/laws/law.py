@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
-from ..arguments import check_count
+from ..arguments import check_count, generator
 
 MAX_ENTRIES = 2**30
 """The most entries one call may return: a dense graph on 32,768 vertices."""
@@ -72,7 +72,7 @@ class DenseLaw(abc.ABC):
         check_count("n", n)
         check_count("count", count)
         check_count("the number of entries, count·n²,", int(count) * int(n) ** 2, most=MAX_ENTRIES)
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         latents = self.vertices(n, count, rng)
         probabilities = self.connect(latents, latents, rng, not self.directed)
         probabilities[:, np.arange(n), np.arange(n)] = 0
@@ -87,7 +87,7 @@ class DenseLaw(abc.ABC):
         check_count("rows", rows)
         check_count("columns", columns)
         check_count("the number of entries", int(rows) * int(columns), most=MAX_ENTRIES)
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         latents = self.vertices(rows, 1, rng)
         probabilities = self.connect(latents, self.vertices(columns, 1, rng), rng, False)[0]
         adjacency = rng.random(probabilities.shape) < probabilities

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import check_count, check_positive
+from ..arguments import check_count, check_positive, generator
 from .law import UniformLatents
 
 
@@ -40,7 +40,7 @@ class Mondrian(UniformLatents):
     def count_cells(self, *, count: int, seed: int) -> np.ndarray:
         """The number of cells in each of ``count`` independent partitions."""
         check_count("count", count)
-        generations = self._grow(count, np.random.default_rng(seed))
+        generations = self._grow(count, generator(seed))
         return np.bincount(np.concatenate([boxes.draw[~boxes.is_cut] for boxes in generations]))
 
     def connect(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ...errors import InputError
-from ..arguments import check_count, check_positive
+from ..arguments import check_count, check_positive, generator
 from ..graphs import multigraph
 from .sampler import Draw, Subsampler, Subsamples, check_drawn, from_visits
 
@@ -71,7 +71,7 @@ class RandomWalk(Subsampler):
         """The (count, steps + 1) vertices that `sample_many` visits with this seed, in order."""
         check_count("count", count)
         graph = self.validate(graph)
-        return self._walk(graph, self._starts(graph), count, np.random.default_rng(seed))
+        return self._walk(graph, self._starts(graph), count, generator(seed))
 
     def prepare(self, graph: sparse.csr_array) -> Draw:
         starts, lags = self._starts(graph), range(1, min(self.window, self.steps) + 1)

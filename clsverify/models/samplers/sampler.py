@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ...errors import InputError
-from ..arguments import check_count
+from ..arguments import check_count, generator
 from ..graphs import graph_from_edges, simple_graph
 
 MAX_DRAWN = 2**28
@@ -104,7 +104,7 @@ class Subsampler(abc.ABC):
     def sample_many(self, graph: Any, *, count: int, seed: int) -> Subsamples:
         """``count`` independent subsamples; far faster than as many calls of `sample`."""
         check_count("count", count, most=MAX_DRAWN)
-        return self.prepare(self.validate(graph))(int(count), np.random.default_rng(seed))
+        return self.prepare(self.validate(graph))(int(count), generator(seed))
 
 
 def check_drawn(entries: float) -> None:
