@@ -9,6 +9,8 @@ from typing import Any, ParamSpec, TypeVar
 import jax
 import jax.numpy as jnp
 import joblib
+import scipy.linalg  # noqa: F401  (so that its BLAS is loaded before the thread pools are listed)
+import threadpoolctl
 from jax.experimental.xla_metadata import set_xla_metadata
 
 P = ParamSpec("P")
@@ -28,6 +30,21 @@ def float64(function: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(function)
     def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
         with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+            return function(*args, **kwargs)
+
+    return wrapped
+
+
+def single_blas_thread(function: Callable[P, T]) -> Callable[P, T]:
+    """Run ``function`` with BLAS on one thread, and share its work with `in_threads` instead.
+
+    Between small products, the idle threads of NumPy's and SciPy's pools spin against XLA's, which
+    makes a search up to twenty times slower on a busy machine.
+    """
+
+    @functools.wraps(function)
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
+        with _blas().limit(limits=1):
             return function(*args, **kwargs)
 
     return wrapped
@@ -69,9 +86,10 @@ def thread_count() -> int:
 def in_threads(function: Callable[[Any], T], items: Iterable[Any], *, worthwhile: bool) -> list[T]:
     """Map ``function``, in `float64`, on all cores if the work is ``worthwhile``."""
     if not worthwhile or thread_count() == 1:
-        return list(map(float64(function), items))
+        return float64(lambda: list(map(function, items)))()
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(float64(function), items))
 
 
 _cores = functools.cache(joblib.cpu_count)
+_blas = functools.cache(lambda: threadpoolctl.ThreadpoolController().select(user_api="blas"))

@@ -34,7 +34,7 @@ class Chart:
         """What `separation` needs of each point, computed once per node instead of per dyad."""
         return points
 
-    def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
+    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         """Distance from features, elementwise, with its corner at 0 rounded over about ``blur``."""
         x, y = jnp.stack(list(first), axis=-1), jnp.stack(list(second), axis=-1)
         # Distance has no gradient at coincident points.

@@ -41,5 +41,5 @@ class Euclidean(Manifold):
 
 
 class _Flat(Chart):
-    def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
+    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         return jnp.sqrt(squared_gap(first, second) + blur**2)

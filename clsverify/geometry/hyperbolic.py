@@ -71,7 +71,7 @@ class _Poincare(Chart):
         r = jnp.sqrt(column_norms(points) ** 2 + 1e-12)
         return jnp.vstack([points * (jnp.tanh(r / 2) / r), (jnp.cosh(r) + 1) / 2])
 
-    def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
+    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]
         return jnp.log(1 + _growth(q + blur**2 / 4))
 

@@ -61,7 +61,7 @@ class Manifold(abc.ABC):
         return self.radius * spread_directions(count, self.dim, rng)
 
     def arrange(self, eigenvectors: np.ndarray, degrees: np.ndarray) -> np.ndarray:
-        """A first layout, to be projected, from a graph's dim + 1 leading nontrivial eigenvectors."""
+        """A first layout, to be projected, from a graph's dim + 1 leading eigenvectors."""
         points = eigenvectors[:, : self.dim]
         typical = np.sqrt((points**2).sum(axis=1).mean()) + 1e-300
         return points * (self.radius * np.sqrt(self.dim / (self.dim + 2)) / typical)

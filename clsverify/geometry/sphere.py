@@ -87,7 +87,7 @@ class _Ambient(Chart):
     def features(self, points: Array) -> Array:
         return points / column_norms(points)
 
-    def separation(self, first: Rows, second: Rows, blur: Array) -> Array:
+    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         rounding = (blur / self.manifold.scale) ** 2
         near, far = squared_gap(first, second), squared_gap(first, [-row for row in second])
         # Both corners are rounded, and the two squares still add up to 4.

@@ -98,7 +98,7 @@ def _top_eigenvalue(
 def _proven_excess(
     residual: np.ndarray, factor: float, diagonal: np.ndarray, guess: float
 ) -> float:
-    """A number above λ_max(factor·residual with this diagonal), shown by a Cholesky factorisation."""
+    """A number above λ_max(factor·residual with this diagonal), shown by Cholesky's method."""
     n = len(diagonal)
     margin = 5e-4 * np.abs(diagonal).mean() + abs(guess) / 4 + 1e-12
     slack = np.empty((n, n))

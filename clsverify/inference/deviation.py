@@ -10,7 +10,7 @@ from ..models.likelihood import tile_logits
 from ..models.matrices import dense, symmetric
 from ..models.space import LatentSpace
 from ..models.tiles import SIDE, dyad_mean, padded
-from ..precision import float64, in_threads
+from ..precision import float64, in_threads, single_blas_thread
 from .annealer import Annealer
 from .certificate import certified_sum
 from .dyads import padded_size
@@ -19,6 +19,8 @@ from .witness import find_witness
 MAX_NODES = 16_384
 """The search holds the matrix in float32, and the certificate another copy in float64."""
 
+_TWO_FACTORS_UP_TO = 8192
+"""Beyond it the two sides are certified in turn, to save memory."""
 _SIGNS = {"both": (1, -1), "above": (1,), "below": (-1,)}
 
 
@@ -35,6 +37,7 @@ class Bracket(NamedTuple):
 
 
 @float64
+@single_blas_thread
 def sup_deviation(
     residual: Any,
     space: LatentSpace,
@@ -80,8 +83,13 @@ def sup_deviation(
     lower, witness = max(in_threads(search, _SIGNS[side], worthwhile=n > 200), key=lambda x: x[0])
     proven = np.inf
     if certify and mean_size:
-        guide, rng = np.ascontiguousarray(weights[:n, :n]), np.random.default_rng([seed, 1])
-        sums = [certified_sum(guide, matrix, size, sign, space, rng) for sign in _SIGNS[side]]
+        guide = np.ascontiguousarray(weights[:n, :n])
+
+        def prove(sign: int) -> float:
+            rng = np.random.default_rng([seed, sign + 1])
+            return certified_sum(guide, matrix, size, sign, space, rng)
+
+        sums = in_threads(prove, _SIGNS[side], worthwhile=400 < n <= _TWO_FACTORS_UP_TO)
         proven = float(max(sums)) / (n * (n - 1) / 2)
     # Where the witness attains the trivial bound, rounding may put it a last digit above.
     trivial = max(trivial, min(lower, trivial * (1 + 1e-12)))

@@ -34,7 +34,7 @@ def drive(
         count(int(spent))
         return at, float(value), bool(converged)
     # Driven from here, the loop can also be interrupted and can report its progress.
-    state, wanted = _begin(start, objective.blur, method=method), True
+    state, wanted = _begin(start, objective.blur, method=method), jnp.array(True)
     for _ in range(budget):
         now, information = objective._replace(blur=state.blur), state.information
         value, gradient = over_strips(_value_and_gradient, now, state.trial, build=build)
@@ -52,7 +52,7 @@ def over_strips(function: Callable, objective: Objective, *arguments: Any, build
     """The sum of a kernel's results over all strips of nodes, shared among threads."""
     strips = len(objective.labels)
     # Sums are formed in the same order whatever the threads, so results do not depend on them.
-    parts = np.array_split(np.arange(strips), min(strips, 8) if _is_large(objective) else 1)
+    parts = np.array_split(np.arange(strips), max(2, strips // 8) if _is_large(objective) else 1)
 
     def total(part: np.ndarray) -> Any:
         span = np.array([part[0], part[-1] + 1])

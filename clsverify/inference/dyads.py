@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..errors import InputError
 from ..models.matrices import Matrix, dense, edge_weights, symmetric
+from ..precision import in_threads
 
 MISSING = -1
 _WIDTH = 256
@@ -38,10 +39,13 @@ class Dyads:
         labels = np.empty(
             (strips, self.size // 2, width), np.int8 if self.weights.dtype == bool else np.float32
         )
-        for strip in range(strips):
+
+        def fill(strip: int) -> None:
             labels[strip] = self._skewed(strip * width, width, labels.dtype)
+
+        in_threads(fill, range(strips), worthwhile=self.n > 1024)
         self.labels = jax.device_put(labels)
-        """[strip, s, i] is the dyad of the strip's node i and the node s + 1 places on, cyclically."""
+        """[strip, s, i] is the dyad of the strip's node i and the node s + 1 places after it."""
         self._edges = self._observed_edges()
         self.degrees = self.times_edges(np.ones((self.n, 1), np.float32))[:, 0].astype(float)
 
@@ -62,15 +66,15 @@ class Dyads:
 
     def _observed_edges(self) -> Matrix:
         edges = self.weights
-        if sparse.issparse(edges) and edges.size > _SPARSE_BELOW * self.n**2 < 2**28:
+        if sparse.issparse(edges) and edges.size > _SPARSE_BELOW * self.n**2:
             edges = dense(edges)
         if self.missing is not None:
             hidden = self.missing if sparse.issparse(edges) else dense(self.missing)
             edges = (edges > hidden) if edges.dtype == bool else edges - edges * hidden
-        if self.n > 1024 and not sparse.issparse(edges):
-            if np.count_nonzero(edges) < _SPARSE_BELOW * self.n**2:
-                blocks = range(0, self.n, _WIDTH)
-                edges = sparse.vstack([sparse.csr_array(edges[i : i + _WIDTH]) for i in blocks])
+        is_large = self.n > 1024 and not sparse.issparse(edges)
+        if is_large and np.count_nonzero(edges) < _SPARSE_BELOW * self.n**2:
+            blocks = range(0, self.n, _WIDTH)
+            edges = sparse.vstack([sparse.csr_array(edges[i : i + _WIDTH]) for i in blocks])
         return edges.astype(np.float32) if sparse.issparse(edges) else edges
 
     def _skewed(self, start: int, width: int, dtype: np.dtype) -> np.ndarray:
@@ -92,5 +96,9 @@ class Dyads:
 def _product(matrix: Matrix, thin: np.ndarray) -> np.ndarray:
     if sparse.issparse(matrix):
         return matrix @ thin
-    blocks = range(0, len(matrix), _WIDTH)
-    return np.vstack([matrix[start : start + _WIDTH].astype(thin.dtype) @ thin for start in blocks])
+
+    def block(start: int) -> np.ndarray:
+        return matrix[start : start + _WIDTH].astype(thin.dtype) @ thin
+
+    starts = range(0, len(matrix), _WIDTH)
+    return np.vstack(in_threads(block, starts, worthwhile=len(matrix) > 1024))

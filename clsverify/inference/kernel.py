@@ -10,6 +10,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import DTypeLike
 
 from ..geometry.chart import Rows
 
@@ -46,7 +47,7 @@ def sum_over_dyads(
     table = [jnp.concatenate([row, row]) for row in rows]
     shapes = jax.eval_shape(visit, *[[row[:width] for row in table]] * 2, labels[0, 0])
 
-    def zeros(like: Rows, length: int, dtype: object = rows.dtype) -> list[Array]:
+    def zeros(like: Rows, length: int, dtype: DTypeLike = rows.dtype) -> list[Array]:
         return [jnp.zeros(length, dtype) for _ in like]
 
     def window(vectors: Rows, start: Array) -> list[Array]:

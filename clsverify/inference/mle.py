@@ -13,7 +13,7 @@ from ..models.arguments import check_count, check_positive
 from ..models.likelihood import mean_log_likelihood
 from ..models.space import LatentSpace
 from ..models.tiles import as_positions, project
-from ..precision import float64
+from ..precision import float64, single_blas_thread
 from .dyads import Dyads
 from .objective import Variables
 from .search import Search
@@ -37,6 +37,7 @@ class Fit(NamedTuple):
 
 
 @float64
+@single_blas_thread
 def fit(
     adjacency: Any,
     space: LatentSpace,
@@ -72,7 +73,7 @@ def fit(
         ]
     )
     search = Search(dyads, space, limits, rng, progress)
-    given = [] if start is None else [as_positions(space.manifold, start, dyads.n)]
+    given = [] if start is None else [_parted(space, start, dyads.n, rng)]
     layouts = given or spectral_layouts(dyads, space.manifold, rng)
     starts = (Variables(search.enter(layout), np.clip(link, *limits)) for layout in layouts)
     peak = Strategy(search).maximise(starts, effort)
@@ -85,12 +86,21 @@ def fit(
 
 
 @float64
+@single_blas_thread
 def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
     """The spectral layout from which `fit` starts, with no likelihood search."""
     space.check_fittable()
     dyads = Dyads(adjacency)
     layout = next(spectral_layouts(dyads, space.manifold, np.random.default_rng(seed)))
     return _scored(dyads, space, project(space.manifold, layout), True, 0)
+
+
+def _parted(space: LatentSpace, start: ArrayLike, n: int, rng: np.random.Generator) -> np.ndarray:
+    """A start with its coincident points nudged apart, since no gradient would part them."""
+    x = as_positions(space.manifold, start, n)
+    nudges = 0.03 * space.manifold.radius * rng.standard_normal(x.shape)
+    nudges[np.unique(x, axis=0, return_index=True)[1]] = 0
+    return x + nudges
 
 
 def _scored(dyads: Dyads, space: LatentSpace, x: np.ndarray, converged: bool, spent: int) -> Fit:

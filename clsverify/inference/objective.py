@@ -54,8 +54,9 @@ class Objective(NamedTuple):
     blur: Array
     """The length over which distance's corner at 0 is rounded."""
 
-    def link_at(self, values: Array) -> Link:
-        return dataclasses.replace(self.link, threshold=values[0], temperature=jnp.exp(values[1]))
+    def link_at(self, values: Any) -> Link:
+        temperature: Any = jnp.exp(values[1])
+        return dataclasses.replace(self.link, threshold=values[0], temperature=temperature)
 
     def value_and_gradient(
         self, at: Variables, strips: Array, build: Build
@@ -71,12 +72,13 @@ class Objective(NamedTuple):
             chance = jnp.where(log_odds > 0, 1, tail) / (1 + tail)
             residual = jnp.where(label < 0, 0, label.astype(chance.dtype) - chance)
             by_link = [residual * each for each in _link_slopes(logit, link, distance, build)]
-            return Terms(*pull(residual * slope), [linear, *by_link], [tail])
+            at_own, at_partner = pull(residual * slope)
+            return Terms(at_own, at_partner, [linear, *by_link], [tail])
 
         features, pull_back = jax.vjp(self.manifold.chart().features, at.points)
         pulls, totals = self._sum(visit, features, strips, build)
         return totals[0], Variables(
-            *pull_back(pulls), totals[1:] if build.free_link else jnp.zeros(2)
+            pull_back(pulls)[0], totals[1:] if build.free_link else jnp.zeros(2)
         )
 
     def information(self, at: Variables, strips: Array, build: Build) -> Information:
@@ -97,7 +99,7 @@ class Objective(NamedTuple):
                 for by, end in zip(pull(slope), (own, partner), strict=True)
             ]
             by_link = [variance * each**2 for each in _link_slopes(logit, link, distance, build)]
-            return Terms(*ends, by_link)
+            return Terms(ends[0], ends[1], by_link)
 
         outward = chart.outward(at.points)
         across = self.probes - outward * column_dots(outward, self.probes.swapaxes(0, 1))[:, None]
@@ -109,21 +111,23 @@ class Objective(NamedTuple):
         nodes, totals = self._sum(visit, jnp.vstack([features, *directions]), strips, build)
         return Information(nodes, totals if build.free_link else jnp.ones(2))
 
-    def node_scores(self, at: Variables, moved: Array, strips: Array, build: Build) -> Array:
-        """Each node's log-likelihood if it alone went to its place in ``moved``."""
+    def node_scores(self, at: Variables, moved: Array | None, strips: Array, build: Build) -> Array:
+        """Each node's log-likelihood, as it stands or if it alone went where ``moved`` says."""
         separation, logit, link = self.in_search_precision(at, build)
-        features = [self.manifold.chart().features(points) for points in (moved, at.points)]
-        count = len(features[0])
+        features = self.manifold.chart().features
+        rows = [features(points) for points in (moved, at.points) if points is not None]
+        count = len(rows[0])
 
         def visit(own: Rows, partner: Rows, label: Array) -> Terms:
             def score(mover: Rows, other: Rows) -> list[Array]:
-                distance = separation(mover[:count], other[count:])
+                distance = separation(mover[:count], other[-count:])
                 linear, tail = _log_probability(logit(link, distance), label)
                 return [linear - jnp.log(1 + tail)]
 
-            return Terms(score(own, partner), score(partner, own))
+            mine = score(own, partner)
+            return Terms(mine, mine if moved is None else score(partner, own))
 
-        return self._sum(visit, jnp.vstack(features), strips, build)[0][0]
+        return self._sum(visit, jnp.vstack(rows), strips, build)[0][0]
 
     def in_search_precision(self, at: Variables, build: Build) -> tuple[Callable, Callable, Array]:
         """separation(first, second), logit(link values, distance), and the link's values."""
@@ -148,5 +152,5 @@ def _log_probability(log_odds: Array, label: Array) -> tuple[Array, Array]:
 
 
 def _link_slopes(logit: Callable, link: Array, distance: Array, build: Build) -> list[Array]:
-    basis = jnp.eye(2, dtype=link.dtype) if build.free_link else []
+    basis = jnp.eye(2 * build.free_link, dtype=link.dtype)
     return [jax.jvp(lambda values: logit(values, distance), (link,), (each,))[1] for each in basis]

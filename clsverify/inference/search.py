@@ -68,7 +68,7 @@ class Search:
     ) -> Variables:
         """Run Langevin dynamics, cooling from ``heat`` and passing from one blur to the other."""
         noise = self.rng.standard_normal(start.points.size + 4096)
-        schedule = Schedule(steps, heat, (blurs[1] / blurs[0]) ** (1 / steps), noise)  # type: ignore[arg-type]
+        schedule = Schedule(steps, heat, (blurs[1] / blurs[0]) ** (1 / steps), noise)
         objective = self._objective(start, blurs[0])
         return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
 
@@ -91,13 +91,13 @@ class Search:
         self, at: Variables, offers: Any, scores: np.ndarray, blur: float
     ) -> tuple[Variables, float]:
         """The layout with every offer taken that gains by itself, and the gain per node."""
-        gains = scores - self._node_scores(at, at.points, blur)
+        gains = scores - self._node_scores(at, None, blur)
         movers, points = np.flatnonzero(gains > 0.01), np.array(at.points)
         points[:, movers] = offers[:, movers]
-        return at._replace(points=points), float(gains[movers].sum()) / self.dyads.n  # type: ignore[arg-type]
+        return at._replace(points=points), float(gains[movers].sum()) / self.dyads.n
 
     def _node_scores(self, at: Variables, moved: Any, blur: float) -> np.ndarray:
-        self._count(2)
+        self._count(1)
         scores = over_strips(_node_scores, self._objective(at, blur), at, moved, build=self.build)
         return scores[: self.dyads.n]
 

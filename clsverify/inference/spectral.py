@@ -15,12 +15,12 @@ _SPARE = 4
 def spectral_layouts(
     dyads: Dyads, manifold: Manifold, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    """The spectral layout; then, without end, ones from random blends with the next eigenvectors."""
+    """The spectral layout; then, without end, random blends with the next eigenvectors."""
     count = manifold.dim + 1
     vectors = _leading_eigenvectors(dyads, count + _SPARE, manifold.dim, rng)
     blend = np.eye(count + _SPARE, count)
     while True:
-        # Nodes with the same neighbours would otherwise start at one point, where nothing parts them.
+        # Nodes with the same neighbours would otherwise start at one point, and never part.
         jitter = (1e-4 * vectors.std() + 1e-12) * rng.standard_normal((dyads.n, count))
         yield manifold.arrange(vectors @ blend + jitter, dyads.degrees)
         weights = rng.uniform(0.5, 1) ** np.arange(count + _SPARE)[:, None]

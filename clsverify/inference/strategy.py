@@ -16,10 +16,13 @@ from .search import Peak, Search
 
 _ROUGH, _FINE = 1e-3, 1e-4
 """Tolerances, in nats per node."""
-_STAGE_BUDGET, _LAST_BUDGET = 60, 1000
+_SHORT_CLIMB, _STAGE_BUDGET, _LAST_BUDGET = 16, 60, 1000
+_RUGGED = 0.012
 _WEAK_SIGNAL = 7.0
 """Nats per node over a constant probability, below which unlike layouts fit about equally."""
 _LEAST_EFFORT = 0.05
+_SAME, _ENOUGH_REPEATS = 2e-3, 4
+"""Exploring stops once this many more starts have ended this close to the best, per node."""
 
 
 class Strategy:
@@ -40,9 +43,12 @@ class Strategy:
         softened = np.array([start.link[0], max(start.link[1], softest)])
         peak = self._sharpen(start._replace(link=softened))
         best = self._relocate(peak, self.slight, 12)
-        if best.value - peak.value > 2 * _ROUGH * self.search.dyads.n or self._is_weak(best):
+        # Single nodes that still gain by jumping show how rugged the landscape is.
+        jumps = (best.value - peak.value) / self.search.dyads.n
+        ruggedness = 1.0 if self._is_weak(best) else min(1.0, jumps / _RUGGED)
+        if ruggedness > 0.1:
             others = (other._replace(link=softened) for other in starts)
-            best = self._explore(best, others, effort)
+            best = self._explore(best, others, effort * ruggedness)
         at = best.at
         while at.link[1] > start.link[1] and fixed:
             cooler = np.array([at.link[0], max(at.link[1] - 1, start.link[1])])
@@ -50,7 +56,11 @@ class Strategy:
         return self._finish(at)
 
     def _sharpen(self, start: Variables) -> Peak:
-        peak = self._relocate(self._climb(start, self.coarse), self.coarse, 12)
+        before = self.search.evaluations
+        peak = self._climb(start, self.coarse)
+        # A short climb means that the start was near a good peak already.
+        if self.search.evaluations - before > _SHORT_CLIMB:
+            peak = self._relocate(peak, self.coarse, 12)
         blur = self.coarse
         while (blur := blur / 2.5) > 6 * self.slight:
             peak = self._climb(peak.at, blur)
@@ -60,9 +70,14 @@ class Strategy:
         """Spend a budget that shrinks with n: on other starts, then on ever gentler shaking."""
         search = self.search
         budget = effort * 2600 * (128 / max(search.dyads.n, 128)) ** 0.55
-        first, cost = search.evaluations, search.evaluations
-        while search.evaluations + cost - first < 0.5 * budget and (start := next(starts, None)):
-            best = _better(best, self._relocate(self._sharpen(start), self.slight, 2))
+        repeats = 0
+        while search.evaluations < 0.5 * budget and (start := next(starts, None)):
+            peak = self._relocate(self._sharpen(start), self.slight, 2)
+            gain = (peak.value - best.value) / search.dyads.n
+            repeats = 0 if gain > _SAME else repeats + (gain > -_SAME)
+            best = _better(best, peak)
+            if repeats == _ENOUGH_REPEATS:
+                return best
         rounds = min(6, math.ceil(budget / 450))
         steps = math.ceil(0.4 * budget / rounds)
         for gentleness in 0.8 ** np.arange(rounds):

@@ -64,8 +64,8 @@ def _move_sites(
 
     def total(points: Array) -> Array:
         features = chart.features(points)
-        ends = jnp.broadcast_arrays(features[:, :, None], features[:, None, :])
-        distance = chart.separation(*map(list, ends), 1e-6 * manifold.radius)
+        first, second = jnp.broadcast_arrays(features[:, :, None], features[:, None, :])
+        distance = chart.separation(list(first), list(second), 1e-6 * manifold.radius)
         return (between * link.logit(distance)).sum()
 
     def step(number: Array, state: tuple) -> tuple:

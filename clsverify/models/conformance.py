@@ -31,7 +31,9 @@ def check_manifold(manifold: Manifold, *, seed: int = 0) -> None:
     space = LatentSpace(manifold, Logistic(1.0, 1.0))
     d = np.asarray(jax.jit(manifold.distance)(x[:, None], x[None]))
     slack = 1e-6 * manifold.radius
-    slopes = jax.jit(jax.grad(lambda y: manifold.distance(y, inside[::-1]).sum()))(inside)
+    slopes = jax.jit(
+        jax.grad(lambda y: manifold.distance(y, jax.lax.stop_gradient(y[::-1])).sum())
+    )(inside)
     promises = {
         "distance is finite and not negative": np.isfinite(d).all() and d.min() >= 0,
         "a point is at distance 0 from itself": d.diagonal().max() <= slack,

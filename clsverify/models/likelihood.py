@@ -56,7 +56,7 @@ def mean_log_likelihood(
         if missing is not None:
             counted = counted & ~padded(dense(missing[tuple(tile)]), (SIDE, SIDE))
         observed = padded(dense(weights[tuple(tile)]), (SIDE, SIDE))
-        return _log_likelihood(tile_logits(space, x, tile), observed, counted)
+        return _log_likelihood(space.manifold, space.link, *tile.ends(x), observed, counted)
 
     return float(dyad_mean(len(x), total))
 
@@ -83,7 +83,7 @@ def kl_null(space: LatentSpace, true_positions: ArrayLike) -> float:
 
 
 def tile_logits(space: LatentSpace, positions: np.ndarray, tile: Tile) -> Array:
-    return _logits(space.link, _distances(space.manifold, *tile.ends(positions)))
+    return _logits(space.manifold, space.link, *tile.ends(positions))
 
 
 @native
@@ -92,8 +92,8 @@ def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
 
 
 @native
-def _logits(link: Link, distance: Array) -> Array:
-    return link.logit(distance)
+def _logits(manifold: Manifold, link: Link, x: Array, y: Array) -> Array:
+    return link.logit(manifold.distance(x, y))
 
 
 _sigmoid = native(jax.nn.sigmoid)
@@ -107,9 +107,18 @@ def _cross_entropy(logit: Array, present: Array, absent: Array) -> Array:
 
 
 @native
-def _log_likelihood(logit: Array, observed: Array, counted: Array) -> Array:
-    present = observed.astype(float)
-    return -jnp.where(counted, _cross_entropy(logit, present, 1 - present), 0).sum()
+def _log_likelihood(
+    manifold: Manifold, link: Link, x: Array, y: Array, observed: Array, counted: Array
+) -> Array:
+    logit, present = link.logit(manifold.distance(x, y)), observed.astype(float)
+    wrong = jnp.where(counted, jnp.where(logit > 0, 1 - present, present), 0)
+    linear = jnp.where(wrong > 0, wrong * jnp.abs(logit), 0)
+    tails = jnp.where(counted, jnp.exp(-jnp.abs(logit)), 0)
+    # ln(1 + a) + ln(1 + b) = ln(1 + (a + b + ab)), which spares nearly all the logarithms.
+    while len(tails) > 1:
+        (a, b), linear = jnp.split(tails, 2), jnp.add(*jnp.split(linear, 2))
+        tails = a + b + a * b
+    return -(linear + jnp.log1p(tails)).sum()
 
 
 @native

@@ -1,6 +1,6 @@
 """Checked symmetric matrices, dense or sparse, without needless copies."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from ..errors import InputError
 from .graphs import square_matrix
 from .space import MAX_NODES
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 _SIDE = 256
 
 

@@ -5,6 +5,7 @@ import functools
 import math
 import numbers
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class LatentSpace:
             raise Impossible(f"the temperature must be at least 1e-9, not {temperature_n:.3g}")
 
         parts = {"manifold": manifold, "link": link, "density": density}
-        found = {
+        found: dict[str, Any] = {
             k: resolve(k, part) if isinstance(part, str) else part for k, part in parts.items()
         }
         for kind, base in (("manifold", Manifold), ("link", Link)):
