@@ -20,7 +20,7 @@ from .search import Search
 from .spectral import spectral_layouts
 from .strategy import Strategy
 
-_LINK_RANGES = {"threshold": (1e-3, 1e6), "temperature": (math.log(1e-3), math.log(1e3))}
+_LINK_RANGES = {"threshold": (-1e6, 1e6), "temperature": (math.log(1e-3), math.log(1e3))}
 
 
 class Fit(NamedTuple):
@@ -55,8 +55,9 @@ def fit(
     pseudo-coordinates that maximise ℓ̄. ``start`` replaces the spectral start. ``missing`` is a
     symmetric mask of dyads to leave out. ``free`` names link parameters to fit as well:
     ``"threshold"``, ``"temperature"`` (kept from 0.001 to 1000) or both. ``effort`` scales the
-    search for the best local optimum; below 0.05 the fit only climbs from its start. ``progress``
-    is called with the evaluations so far.
+    search for the best local optimum: below 0.05 the fit only climbs from its start, and above 1
+    it tries other starts even where it sees no sign of other optima. ``progress`` is called
+    with the evaluations so far.
     """
     space.check_fittable()
     check_count("seed", seed, least=0)

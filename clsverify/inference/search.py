@@ -115,7 +115,7 @@ class Search:
 def _precision(space: LatentSpace) -> str:
     """float32, unless its rounding would move a logit near the threshold by a thousandth."""
     slope = space.logit_bound / space.manifold.radius
-    error = 6e-8 * space.manifold.chart().magnification(space.link.threshold) * max(slope, 1)
+    error = 6e-8 * space.manifold.chart().magnification(space.link.reach) * max(slope, 1)
     return "float32" if error < 1e-3 else "float64"
 
 

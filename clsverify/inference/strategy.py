@@ -28,10 +28,10 @@ _SAME, _ENOUGH_REPEATS = 2e-3, 4
 class Strategy:
     def __init__(self, search: Search) -> None:
         self.search = search
-        manifold, threshold = search.space.manifold, search.space.link.threshold
-        self.unit = min(threshold, manifold.radius, 5.0) / 5
+        manifold, reach = search.space.manifold, search.space.link.reach
+        self.unit = min(reach, manifold.radius, 5.0) / 5
         self.slight = 0.1 * self.unit
-        self.coarse = manifold.chart().coarsest_blur(min(threshold, 2 * manifold.radius))
+        self.coarse = manifold.chart().coarsest_blur(min(reach, 2 * manifold.radius))
 
     def maximise(self, starts: Iterator[Variables], effort: float) -> Peak:
         start = next(starts)
@@ -45,7 +45,7 @@ class Strategy:
         best = self._relocate(peak, self.slight, 12)
         # Single nodes that still gain by jumping show how rugged the landscape is.
         jumps = (best.value - peak.value) / self.search.dyads.n
-        ruggedness = 1.0 if self._is_weak(best) else min(1.0, jumps / _RUGGED)
+        ruggedness = 1.0 if effort > 1 or self._is_weak(best) else min(1.0, jumps / _RUGGED)
         if ruggedness > 0.1:
             others = (other._replace(link=softened) for other in starts)
             best = self._explore(best, others, effort * ruggedness)

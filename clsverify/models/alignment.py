@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 
 from ..geometry.manifold import Manifold
-from ..precision import float64
+from ..precision import float64, single_blas_thread
 from .space import LatentSpace
 from .tiles import as_positions, padded
 
@@ -46,6 +46,7 @@ def class_distance(
 
 
 @float64
+@single_blas_thread
 def _best_match(
     manifold: Manifold, positions: ArrayLike, target: ArrayLike, reflections: bool
 ) -> tuple[float, np.ndarray]:

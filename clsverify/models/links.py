@@ -16,7 +16,7 @@ class Link(abc.ABC):
     """A subclass gives `logit`, from whichever of the three fields it needs."""
 
     threshold: float
-    """R, the distance at which an edge has probability 1/2."""
+    """R, the distance at which an edge has probability 1/2; negative if it never has."""
     temperature: float
     bound: float = 2.0
 
@@ -26,6 +26,14 @@ class Link(abc.ABC):
     @abc.abstractmethod
     def logit(self, distance: Array) -> Array:
         """λ(t), elementwise, written with ``jax.numpy``; it must not increase with distance."""
+
+    @property
+    def reach(self) -> float:
+        """The distance over which edges are likely, which sets the scale of a search."""
+        return max(self.threshold, min(4 * self.temperature, 2.0))
+
+    def validate(self) -> None:  # noqa: B027
+        """Raise `Impossible` if these values cannot be used."""
 
     def check_fittable(self) -> None:  # noqa: B027
         """Raise `Impossible` if the likelihood cannot be maximised."""
@@ -53,6 +61,10 @@ class Bounded(Link):
     """λ(t) = v·(2·exp(−t/s) − 1) with v = ``bound`` and s = R/ln 2, so that λ(R) = 0."""
 
     is_bernstein = True
+
+    def validate(self) -> None:
+        if self.threshold <= 0:
+            raise Impossible("the bounded link needs a positive threshold")
 
     def logit(self, distance: Array) -> Array:
         return self.bound * (2 * jnp.exp(distance * (-math.log(2) / self.threshold)) - 1)

@@ -56,15 +56,18 @@ class LatentSpace:
         check_count("dim", dim, most=MAX_DIM)
         radius = math.log(n) if radius is None else radius
         threshold = math.log(n) if threshold is None else threshold
-        sizes = {"radius": radius, "threshold": threshold}
-        for name, value in (
-            sizes | {"temperature": temperature, "logit_bound": logit_bound}
-        ).items():
+        sizes = {"radius": radius, "temperature": temperature, "logit_bound": logit_bound}
+        for name, value in sizes.items():
             check_positive(name, value, most=1e6)
-        exponents = {"temperature_exponent": temperature_exponent, "logit_exponent": logit_exponent}
-        for name, value in exponents.items():
-            if not isinstance(value, numbers.Real) or not abs(value) <= 4:
-                raise InputError(f"{name} must be a number from -4 to 4, not {value!r}")
+        for name, value, most in (
+            ("threshold", threshold, 1e6),
+            ("temperature_exponent", temperature_exponent, 4),
+            ("logit_exponent", logit_exponent, 4),
+        ):
+            if not isinstance(value, numbers.Real) or not abs(value) <= most:
+                raise InputError(
+                    f"{name} must be a number from {-most:g} to {most:g}, not {value!r}"
+                )
         temperature_n = float(temperature * float(n) ** -temperature_exponent)
         if temperature_n < 1e-9:
             raise Impossible(f"the temperature must be at least 1e-9, not {temperature_n:.3g}")
@@ -78,9 +81,11 @@ class LatentSpace:
             if not (isinstance(built, type) and issubclass(built, base)):
                 raise InputError(f"the {kind} {parts[kind]!r} is no subclass of {base.__name__}")
         domain = found["manifold"](int(dim), float(radius))
-        domain.validate()
         bound = float(logit_bound * float(n) ** logit_exponent)
-        return cls(domain, found["link"](float(threshold), temperature_n, bound), found["density"])
+        logit = found["link"](float(threshold), temperature_n, bound)
+        domain.validate()
+        logit.validate()
+        return cls(domain, logit, found["density"])
 
     @functools.cached_property
     def logit_bound(self) -> float:

@@ -102,6 +102,14 @@ def test_missing_dyads_have_no_say_and_a_free_link_is_recovered():
     assert fit.space.link.threshold == pytest.approx(space.link.threshold, rel=0.1)
 
 
+def test_a_negative_threshold_is_fitted():
+    space, (x, adjacency) = draw("hyperbolic", 512, threshold=-1.0, radius=2.5)
+    guess = cv.LatentSpace.standard("hyperbolic", n=512, threshold=1.0, radius=2.5)
+    fit = cv.fit(adjacency, guess, free=["threshold"], effort=0.1)
+    assert fit.space.link.threshold < 0 and fit.space.link.temperature == 0.5
+    assert fit.loglik > cv.log_likelihood(space, adjacency, x)
+
+
 def test_the_threaded_loop_of_large_graphs_finds_the_same_fit(monkeypatch):
     space, (_, adjacency) = draw("euclidean", 512)
     expected, seen = cv.fit(adjacency, space), []

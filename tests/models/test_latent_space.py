@@ -109,6 +109,7 @@ def test_any_kind_of_matrix_gives_the_same_likelihood():
         ({"temperature": math.nan}, "temperature must"),
         ({"manifold": "torus"}, "euclidean, hyperbolic, sphere"),
         ({"manifold": "math:pi"}, "no subclass"),
+        ({"link": "bounded", "threshold": -1}, "positive threshold"),
         ({"dim": 1}, "at least 2"),
         ({"radius": 50}, "at most 32"),
     ],
