@@ -17,5 +17,5 @@ blocks:
     pin: {average: nonlocal, beta: 1.0, n: [16, 32, 64, 128], draws: 10000, replicates: 8}
 sizes:
   paper:
-    replicates: 32
+    replicates: 20
     grid: {draws: 200000}

@@ -19,7 +19,6 @@ blocks:
     pin: {average: random_graphon, n: 128, draws: 100, replicates: 12}
 sizes:
   paper:
-    replicates: 20
-    grid: {average: [edge, triangle, 4-cycle], n: [16, 32, 64, 128, 256], draws: 1000}
+    grid: {average: [edge, triangle, 4-cycle], n: [16, 32, 64, 128, 256], draws: 700}
     blocks:
       degenerate: {grid: {n: 64, draws: 20000}}

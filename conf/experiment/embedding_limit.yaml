@@ -14,5 +14,5 @@ blocks:
     pin: {law: disassortative, negative_dims: 0, n: [128, 256, 512], steps: 150, replicates: 5}
 sizes:
   paper:
-    replicates: 8
+    replicates: 6
     grid: {n: [128, 256, 512, 1024]}

@@ -17,4 +17,4 @@ blocks:
 sizes:
   paper:
     replicates: 20
-    grid: {draws: 20000}
+    grid: {draws: 16000}

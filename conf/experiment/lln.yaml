@@ -17,5 +17,5 @@ blocks:
     pin: {average: cauchy, n: [16, 64, 256], draws: 400, replicates: 10}
 sizes:
   paper:
-    replicates: 16
+    replicates: 12
     grid: {n: [16, 64, 256, 1024]}
