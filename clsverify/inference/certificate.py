@@ -105,7 +105,7 @@ def _proven_excess(
     while True:
         np.multiply(residual, -factor, out=slack)
         np.fill_diagonal(slack, guess + margin - diagonal)
-        # A factorisation that runs to its end is exact for a matrix this close (Higham, Thm 10.5).
+        # A factorisation that runs to its end is exact for some matrix this close in norm.
         rounding = (n + 1) * np.finfo(float).eps * np.abs(slack.diagonal()).sum()
         if linalg.lapack.dpotrf(slack.T, lower=True, overwrite_a=True, clean=False)[1] == 0:
             return guess + margin + rounding
