@@ -31,6 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     configure_jax()
     try:
         name = _overview().parse_args(words[:1] or ["--help"]).command
+        if name != "fit":
+            # Only a real network has matrices large enough to repay BLAS's spinning threads.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         command = importlib.import_module(f".{name}", __name__)
         parser = argparse.ArgumentParser(
             prog=f"clsverify {name}",

@@ -46,7 +46,8 @@ def carry_out(composed: Composed, plans: list[Plan], out: Path) -> None:
 def _remarks(plan: Plan, dry: bool) -> list[str]:
     manifest = plan.manifest
     lines = [
-        f"{manifest.experiment}: {len(plan.cells):,} cells, {plan.total:,} replicates; "
+        f"{manifest.experiment}: {_count(len(plan.cells), 'cell')}, "
+        f"{_count(plan.total, 'replicate')}; "
         f"{plan.total - plan.missing:,} stored in {plan.folder}, {plan.missing:,} to compute."
     ]
     shown = len(manifest.skipped) if dry else MOST_SHOWN
@@ -68,6 +69,10 @@ def _remarks(plan: Plan, dry: bool) -> list[str]:
             f"For rows outside this grid, repeat with this out: {'; '.join(sorted(others))}"
         )
     return lines
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def tell_failures(plans: list[Plan]) -> bool:

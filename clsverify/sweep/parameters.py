@@ -1,5 +1,6 @@
 """The keys of a study: their types, their canonical values, and the seed that they give."""
 
+import contextlib
 import dataclasses
 import difflib
 import hashlib
@@ -79,6 +80,11 @@ def coerce(key: str, value: Any, annotation: Any) -> Any:
     value = value.item() if getattr(value, "ndim", None) == 0 else value
     if type(None) in kinds and str(value).lower() in ("none", "null"):
         return None
+    if isinstance(value, str) and str not in kinds:
+        # A number or a truth value in quotes.
+        with contextlib.suppress(ValueError):
+            choices = [choice for kind in kinds for choice in typing.get_args(kind)]
+            value = value if value in choices else json.loads(value.lower())
     number = isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
     if number and isinstance(value, int) and abs(value) >= 2**63:
         raise InputError(f"{key}={value} is too large: whole numbers must be below 2**63")

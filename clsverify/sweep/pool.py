@@ -20,8 +20,8 @@ from .worker import Row, Task, failure
 
 Finished = tuple[Task, Row]
 
-_THREAD_LIMITS = ("CLSVERIFY_THREADS", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-_MORE_LIMITS = ("MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREAD_LIMITS = ["CLSVERIFY_THREADS", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"]
+_THREAD_LIMITS += ["MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
 
 
 def pool_size(tasks: list[Task], workers: int | None) -> int:
@@ -116,7 +116,9 @@ class _Worker:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    environment = os.environ | dict.fromkeys(_THREAD_LIMITS + _MORE_LIMITS, "1")
+    environment = os.environ | dict.fromkeys(_THREAD_LIMITS, "1")
+    # With one thread, handing each call to another only costs time.
+    environment.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")
     environment["PYTHONPATH"] = os.pathsep.join(entry or os.curdir for entry in sys.path)
     return subprocess.Popen(
         [sys.executable, "-P", "-c", "from clsverify.sweep.worker import serve; serve()"],

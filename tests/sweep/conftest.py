@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -110,7 +111,10 @@ def desk(tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(registry, "_PARTS", {k: dict(v) for k, v in registry._PARTS.items()})
     desk = Desk(folder, capfd)
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield desk
+    signal.signal(signal.SIGINT, handler)
     desk.forget()
     for process in desk.processes:
         with process:

@@ -44,7 +44,7 @@ def test_spellings_and_orders_of_one_grid_are_the_same_cells(desk):
     desk.run("scale=0.5,1", "n=10,20")
     desk.calls()
     desk.run("-m", "+n=range(10,30,10)", "scale=[1.0,0.50,5e-1]", "centre=mean", "cap=null")
-    desk.run("n=1e1", "cap=None")
+    desk.run("n=1e1", "cap=None", "replicates='3'", "scale='0.5'")
     assert not desk.calls()
     assert len(desk.rows()) == 12
 
@@ -75,11 +75,7 @@ def test_a_run_killed_at_twenty_random_moments_ends_with_the_same_rows(desk, mon
 
 def test_ctrl_c_keeps_finished_rows_and_blames_no_replicate(desk, monkeypatch):
     monkeypatch.setenv("TOY", "sleep 0.02")
-    run = desk.start(
-        "replicates=5000",
-        process_group=0,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
+    run = desk.start("replicates=5000", process_group=0)
     desk.wait_for(lambda: store.list_parts(Path("out")))
     os.killpg(run.pid, signal.SIGINT)
     message = run.communicate()[1]

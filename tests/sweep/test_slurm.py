@@ -58,10 +58,7 @@ def test_a_dead_worker_or_job_is_recorded_and_the_rest_finish(desk, monkeypatch,
 
 def test_ctrl_c_cancels_the_jobs(desk, monkeypatch):
     monkeypatch.setenv("TOY", "sleep 600")
-    run = desk.start(
-        "launcher=slurm",
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
+    run = desk.start("launcher=slurm")
     desk.wait_for(Path("calls.log").exists)
     run.send_signal(signal.SIGINT)
     finish(run, status=130)
