@@ -51,25 +51,32 @@ def swept_in_n(rows: pd.DataFrame) -> pd.Series:
     return (sizes > 1) | (sizes.max() == 1)
 
 
-def shrinking_rule(lower: str = "gamma_lower", upper: str = "gamma_upper") -> cv.Rule:
-    """A bracketed quantity falls with n: only its upper end can support, only its lower refute."""
+def shrinking_rule() -> cv.Rule:
+    """Γ_n falls with n."""
+    return bracket_rule("n", FALLS, 0)
+
+
+def bracket_rule(x: str, below: float, above: float) -> cv.Rule:
+    """Γ_n's slope in x is small. Support needs both ends; only the lower end can refute."""
     ends = [
-        cv.slope_rule(end, (-math.inf, FALLS), allowed=(-math.inf, 0)) for end in (lower, upper)
+        cv.slope_rule(end, (-math.inf, below), x, allowed=(-math.inf, above))
+        for end in ("gamma_lower", "gamma_upper")
     ]
 
     def decide(rows: pd.DataFrame) -> cv.Finding:
-        below, above = (end.decide(rows) for end in ends)
-        evidence = below.evidence
-        if above.evidence != below.evidence:
-            evidence = f"lower end: {below.evidence}; upper end: {above.evidence}"
-        agreed = below.verdict == "refuted" or below.verdict == above.verdict
-        return cv.Finding(below.verdict if agreed else "inconclusive", evidence)
+        lower, upper = (end.decide(rows) for end in ends)
+        evidence = lower.evidence
+        if upper.evidence != lower.evidence:
+            evidence = f"lower end: {lower.evidence}; upper end: {upper.evidence}"
+        agreed = lower.verdict in ("refuted", upper.verdict)
+        return cv.Finding(lower.verdict if agreed else "inconclusive", evidence)
 
     text = (
-        f"Supported if the 95% intervals for the log-log slopes in n of both {lower} and {upper} "
-        f"lie below {FALLS:g}; refuted if {lower} grows with n, by Student's test at p < 1e-5."
+        f"Supported if the 95% intervals for the log-log slopes in {x} of both ends of the bracket "
+        f"lie below {below:g}; refuted if the lower end's slope exceeds {above:g}, by Student's "
+        "test at p < 1e-5."
     )
-    return cv.Rule(text, decide, ("n",))
+    return cv.Rule(text, decide, (x,))
 
 
 def plot_band(

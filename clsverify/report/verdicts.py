@@ -30,8 +30,7 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
         return
     controls = matching(rows[rows["role"] == "control"], check.control or False)
     across = [*check.rule.across, *check.across, "role"]
-    # A lone case is named by what sets it apart from the study's other cells.
-    named = varying_keys(checked, across) or varying_keys(rows[rows["role"] == "check"], across)
+    named = varying_keys(checked, across) or _unusual_keys(checked, rows, across)
     # A control is named by what sets it apart from the checks.
     control_named = varying_keys(pd.concat([checked, controls]), across)
 
@@ -60,6 +59,13 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
         yield line(named, group, finding)
     for group, finding in tried:
         yield line(control_named, group, finding)
+
+
+def _unusual_keys(case: pd.DataFrame, rows: pd.DataFrame, across: Sequence[str]) -> list[str]:
+    """What sets a lone case apart from most of the study's cells."""
+    others = rows[rows["role"] == "check"]
+    keys = varying_keys(others, across)
+    return [key for key in keys if (others[key] == case[key].iloc[0]).mean() <= 0.5]
 
 
 def _decide(check: Check, rows: pd.DataFrame) -> Finding:

@@ -12,16 +12,23 @@ blocks:
       estimator: mle
   # So cold from the start that only a few dozen edges are uncertain.
   plateau:
-    pin: {manifold: sphere, link: logistic, anchor: 1, temperature: 0.5, temperature_exponent: 1.25}
+    grid: {temperature: [0.5, 4.0]}
+    pin: {manifold: sphere, link: logistic, anchor: 1, temperature_exponent: 1.25}
     replicates: 12
   bounded:
     grid: {manifold: euclidean, logit_exponent: [0.0, 0.25, 0.75, 1.5]}
     pin: {link: bounded}
     replicates: 4
   domain:
-    grid: {manifold: [euclidean, hyperbolic], n: 64, link: [logistic, bounded], search_radius: [7, 14, 28]}
+    grid:
+      manifold: [euclidean, hyperbolic]
+      n: 64
+      link: [logistic, bounded]
+      temperature: 0.5
+      logit_bound: 2.0
+      search_radius: [7, 14, 28]
   paths:
-    grid: {manifold: euclidean, n: 256}
+    grid: {manifold: euclidean, n: 256, logit_bound: 2.0}
     pin: {link: bounded, nested: true}
     replicates: 4
   # Controls pin every key. A steeper schedule than any above; a warm sphere; a growing domain.
@@ -35,7 +42,7 @@ blocks:
       n: [64, 128, 256]
       dim: 2
       temperature: 1.0
-      logit_bound: 2.0
+      logit_bound: 8.0
       anchor: 64
       nested: false
       search_radius: null
@@ -49,10 +56,11 @@ blocks:
     pin: {<<: *control, temperature_exponent: 0.0, manifold: euclidean, n: 64, search_radius: [7, 28, 112]}
 sizes:
   paper:
-    grid: {n: [64, 128, 256, 512]}
+    grid: {n: [64, 128, 256, 512, 1024]}
     blocks:
       schedules:
-        grid: {temperature_exponent: [0.0, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0, 1.25, 1.5]}
-        replicates: 10
+        grid: {temperature_exponent: [0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.5]}
+        replicates: 8
+      plateau: {replicates: 8}
       bounded: {grid: {logit_exponent: [0.0, 0.25, 0.5, 0.75, 1.0, 1.5]}}
       paths: {grid: {n: 1024}, replicates: 6}

@@ -7,7 +7,7 @@ import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import FALLS, shrinking_rule
+from ..deviation import FALLS, bracket_rule, shrinking_rule
 
 CLAIMS = {
     "regularity": "Γ_n vanishes if the logits are bounded by some v_n = o(√n): Definition 1(4). "
@@ -19,6 +19,8 @@ SCHEDULE = f"{SERIES} and link == 'logistic' and anchor > 1"
 BOUNDED = f"{SERIES} and link == 'bounded'"
 DOMAIN = "search_radius > 0"
 COLD = f"{SERIES} and link == 'logistic' and anchor == 1 and manifold == 'sphere'"
+GROWS = 0.05
+"""Room for the finite-size drift of Γ_n/√ln n, whose slope is otherwise (α − 1)/2."""
 _STEEP = "temperature_exponent > 1"
 
 
@@ -37,7 +39,7 @@ def _decide_vanishing(rows: pd.DataFrame) -> cv.Finding:
     trivial = cv.slope_rule("gamma_trivial", (-math.inf, FALLS)).decide(rows)
     if trivial.verdict == "supported":
         return cv.Finding("supported", f"trivial bound: {trivial.evidence}; {bracket.evidence}")
-    growth = cv.slope_rule(gamma_lower_over_root_log_n, (-math.inf, 0)).decide(rows)
+    growth = cv.slope_rule(gamma_lower_over_root_log_n, (-math.inf, GROWS)).decide(rows)
     return cv.Finding(
         "refuted" if growth.verdict == "refuted" else "inconclusive",
         f"lower end over √ln n: {growth.evidence}; {bracket.evidence}",
@@ -46,16 +48,14 @@ def _decide_vanishing(rows: pd.DataFrame) -> cv.Finding:
 
 _vanishing = cv.Rule(
     f"Supported if the 95% intervals for the log-log slopes in n lie below {FALLS:g} for both ends "
-    "of the bracket, or for the trivial bound. Otherwise refuted if the lower end grows faster "
-    "than √ln n, by Student's test at p < 1e-5: a Γ_n that vanishes slowly can still grow as fast "
-    "as that over these sizes.",
+    "of the bracket, or for the trivial bound. Otherwise refuted if the slope of the lower end "
+    f"over √ln n exceeds {GROWS:g}, by Student's test at p < 1e-5: a Γ_n that vanishes slowly can "
+    "still grow as √ln n does over these sizes.",
     _decide_vanishing,
     ("n",),
 )
 _logit_rule = cv.slope_rule(v_n_over_root_n_log_n, (-math.inf, 0))
-_domain_rule = cv.slope_rule(
-    "gamma_lower", (-math.inf, 0.5), x="search_radius", allowed=(-math.inf, 0.5)
-)
+_domain_rule = bracket_rule("search_radius", 0.5, 0.5)
 
 CHECKS = [
     cv.Check(
@@ -94,13 +94,14 @@ CHECKS = [
         where=f"{SCHEDULE} and temperature_exponent < 0.5",
         control=_STEEP,
         form="corrected",
+        borderline="temperature_exponent > 0.3",
     ),
     cv.Check(
         "regularity",
         "plateau",
         "On the sphere with T_n ≪ ln n/n, which meets the printed condition, Γ_n stays near π/2.",
         cv.near_rule("gamma_lower", math.pi / 2, 0.4),
-        where=f"{COLD} and {_STEEP}",
+        where=f"{COLD} and {_STEEP} and 10 * n * t_n < log(n)",
         control=f"{COLD} and temperature_exponent == 0",
         form="corrected",
         across=("n",),

@@ -50,7 +50,9 @@ def _plot_slopes(ax: "Axes", rows: pd.DataFrame, exponent: str, regular: str) ->
     left = min(rows[exponent].min(), 0) - 0.08
     ax.axvspan(left, 0.5, color="C2", alpha=0.13, linewidth=0, label=regular)
     if np.isfinite(boundary):
-        ax.axvline(boundary, color="C1", ls="--", label=r"$\Gamma_n$ stops falling at these $n$")
+        ax.axvline(
+            boundary, ymax=0.88, color="C1", ls="--", label=r"$\Gamma_n$ stops falling at these $n$"
+        )
     ax.set_xlim(left=left)
     return table.assign(manifold=rows["manifold"].iloc[0], observed_boundary=boundary)
 
@@ -144,12 +146,13 @@ FIGURES = [
     ),
     cv.Plot(
         "collapse",
-        "On the sphere, every schedule and size falls on one curve in ln n/(nT_n): the "
-        "Sherrington–Kirkpatrick ground state while many edges are uncertain, then the trivial "
-        "bound. So Γ_n vanishes when nT_n/ln n grows. Bars are 95% intervals.",
+        "On the sphere, every size and schedule with T_n ≤ 0.25 falls on one curve in "
+        "ln n/(nT_n): the Sherrington–Kirkpatrick ground state while many edges are uncertain, "
+        "then the trivial bound. "
+        "So Γ_n vanishes when nT_n/ln n grows. Bars are 95% intervals.",
         draw_collapse,
         ("n", "temperature", "temperature_exponent", "anchor", "estimator"),
-        where=f"{SERIES} and link == 'logistic' and manifold == 'sphere'",
+        where=f"{SERIES} and link == 'logistic' and manifold == 'sphere' and t_n <= 0.25",
     ),
     cv.Plot(
         "bounded_link",

@@ -29,8 +29,9 @@ class Parameters:
     logit_exponent: float = 0.0
     n: int = 128
     dim: int = 2
-    temperature: float = 0.5
-    logit_bound: float = 2.0
+    temperature: float = 0.2
+    """Cold enough that σ² is already proportional to T_n, as it is in the limit."""
+    logit_bound: float = 8.0
     anchor: int = 64
     """The n at which the schedules equal ``temperature`` and ``logit_bound``."""
     nested: bool = False
