@@ -49,7 +49,7 @@ def measure(label: str, folder: str, *words: str) -> None:
     print(f"{label:52} {time.perf_counter() - start:6.1f} s {used() - cpu:6.1f} CPU s", flush=True)
 
 
-def main(replicates: int = 1000) -> None:
+def main(replicates: int = 400) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).write_text(text)

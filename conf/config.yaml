@@ -1,6 +1,6 @@
 # What `clsverify run` takes besides the keys of a study. clsverify/cli/config.py gives the types.
 defaults:
-  - settings
+  - clsverify_settings
   - experiment: consistency
   - launcher: local
   - override hydra/job_logging: none

@@ -60,7 +60,7 @@ def compose(catalogue: Catalogue, path: Path, overrides: list[str]) -> Composed:
     loader = ConfigLoaderImpl(search)
     with _plain_errors(path):
         store = ConfigStore.instance()
-        store.store(name="settings", node=Settings)
+        store.store(name="clsverify_settings", node=Settings)
         # Stored, so that a file outside every config folder joins the group too.
         store.store(group="experiment", name="_chosen", node=read_yaml(path, get_yaml_loader()))
         words = ["experiment=_chosen", *overrides]
