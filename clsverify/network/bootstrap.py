@@ -168,9 +168,10 @@ def _findings(
         f"{mean['kl_null']:.3g} for a constant edge probability."
     ]
     if np.isfinite(typical := np.median(median)):
+        ends = (fit.positions[end] for end in fit.network.adjacency.nonzero())
         notes.append(
-            f"The typical node lands {typical:.3g} from its position; the threshold is "
-            f"{fit.space.link.threshold:.3g}."
+            f"The median node is refitted {typical:.3g} from its position; the median edge is "
+            f"{np.median(gaps(fit.space.manifold, *ends)):.3g} long."
         )
     if math.isnan(mean["gamma_lower"]):
         notes.append(f"Γ_n is not bracketed above {MOST_BRACKETED:,} nodes.")

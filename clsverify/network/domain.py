@@ -22,8 +22,11 @@ Progress = Callable[[str], None]
 UNIT_TEMPERATURE = 0.5
 """Where the scale is free it is fixed by this temperature, at which λ = threshold − distance."""
 
+_SMALL = 256
 _MOST_WIDENINGS = 8
-_ONLY_CLIMB = 0.01
+_ONLY_CLIMB = 0.0
+_QUICK_RADIUS = 19.0
+"""Up to it, a hyperbolic search runs in float32."""
 
 
 def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
@@ -31,7 +34,7 @@ def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
     density = network.edges / network.dyads
     kind = LatentSpace.standard(manifold, n=network.nodes, dim=dim).manifold
     if isinstance(kind, Hyperbolic):
-        radius = threshold = min(2 * math.log(4 / density), MAX_RADIUS)
+        radius = threshold = min(2 * math.log(4 / density), _QUICK_RADIUS)
     else:
         radius, threshold = 3.5 / density ** (1 / dim), 3.0
     return LatentSpace.standard(
@@ -55,7 +58,7 @@ def fit_geometry(
         isinstance(space.manifold, Sphere) and radius is not None
     )
     free = ("threshold",) if scale_free else ("threshold", "temperature")
-    spent = 0
+    spent, effort = 0, effort * _scale_of_effort(network.nodes)
 
     def search(space: LatentSpace, start: np.ndarray | None, effort: float) -> Fit:
         nonlocal spent
@@ -94,9 +97,14 @@ def fit_geometry(
     return _trimmed(best)
 
 
+def _scale_of_effort(n: int) -> float:
+    """Restarts matter most, and cost least, on a small network; above 1 they always run."""
+    return 2.0 if n <= _SMALL else max(_SMALL / n, 0.05)
+
+
 def _wider(manifold: Manifold) -> float:
     if isinstance(manifold, Hyperbolic):
-        return min(manifold.radius + 8, MAX_RADIUS)
+        return min(manifold.radius + 12, MAX_RADIUS)
     return min(2 * manifold.radius, 1e6)
 
 
@@ -134,4 +142,5 @@ def _in_units(found: Fit) -> Fit:
 
 def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> Fit:
     """The blind fit of positions alone, in a space that was fitted before."""
+    effort *= min(1, _scale_of_effort(network.nodes))
     return fit(network.adjacency, space, seed=seed, missing=network.missing, effort=effort)

@@ -1,19 +1,22 @@
 """Whether the likelihood of a network has a maximum, in words."""
 
+import math
 from typing import Literal
 
 import numpy as np
 
+from ..geometry.manifold import unit_rows
 from ..geometry.sphere import Sphere
 from ..inference.mle import Fit
 from ..models.likelihood import tile_logits
 from ..models.tiles import tiles
 from ..precision import float64
 from .graph import Network, counted
-from .pairs import pair_logits
+from .pairs import pair_logits, unit_vectors
 
-Optimum = Literal["finite", "separable", "nearly separable", "disconnected", "boundary"]
+Optimum = Literal["finite", "separable", "nearly separable", "disconnected", "boundary", "flat"]
 
+_FLAT_CAP = 45
 _NEARLY = 0.02
 """Edges and non-edges whose lengths overlap by less than this share of the threshold."""
 
@@ -23,7 +26,7 @@ def separation(network: Network, fit: Fit) -> Optimum | None:
     """Whether every edge of the layout is shorter than every non-edge, or nearly so."""
     space, x = fit.space, fit.positions
     weakest = pair_logits(space, x, np.column_stack(network.adjacency.nonzero())).min()
-    slack = _NEARLY * space.link.threshold / (2 * space.link.temperature)
+    slack = _NEARLY * max(0, space.link.threshold) / (2 * space.link.temperature)
     others = network.adjacency if network.missing is None else network.adjacency + network.missing
     strongest = -np.inf
     for tile in tiles(network.nodes):
@@ -40,6 +43,14 @@ def on_boundary(fit: Fit, share: float = 0.999) -> int:
         return 0
     lengths = np.linalg.norm(fit.positions, axis=1)
     return int(np.count_nonzero(lengths > share * fit.space.manifold.radius))
+
+
+def _cap_degrees(fit: Fit) -> float:
+    """The widest angle between a node and the nodes' mean, on a sphere."""
+    if not isinstance(sphere := fit.space.manifold, Sphere):
+        return math.inf
+    unit = unit_vectors(sphere, fit.positions)
+    return math.degrees(np.arccos(np.clip(unit @ unit_rows(unit.mean(axis=0)), -1, 1)).max())
 
 
 def diagnose(network: Network, fit: Fit) -> tuple[Optimum, list[str]]:
@@ -66,6 +77,12 @@ def diagnose(network: Network, fit: Fit) -> tuple[Optimum, list[str]]:
         notes.append(
             f"The fit has {counted(pressed, 'node')} on the boundary of the domain: it is the best "
             "found inside it, and a finite optimum may lie beyond or may not exist."
+        )
+    elif (cap := _cap_degrees(fit)) < _FLAT_CAP:
+        optimum = "flat"
+        notes.append(
+            f"The nodes lie within {cap:.0f}° of one point, where the sphere is nearly flat: its "
+            "size is poorly determined, and a finite optimum may not exist. Try the plane."
         )
     match separation(network, fit):
         case "separable":

@@ -97,6 +97,7 @@ def fit_network(
     manifolds = [manifold] if isinstance(manifold, str) else list(manifold)
     manifolds = [name for each in manifolds for name in (MANIFOLDS if each == "auto" else [each])]
     dims = list(dim) if isinstance(dim, Iterable) else [dim]
+    check_positive("effort", effort, most=500)
     if radius is not None:
         check_positive("radius", radius, most=1e6)
     comparison, notes = None, [*network.notes]

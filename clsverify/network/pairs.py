@@ -3,7 +3,8 @@
 import numpy as np
 from jax import Array
 
-from ..geometry.manifold import Manifold
+from ..geometry.manifold import Manifold, unit_rows
+from ..geometry.sphere import Sphere
 from ..models.space import LatentSpace
 from ..models.tiles import padded
 from ..precision import float64, native
@@ -25,6 +26,12 @@ def pair_logits(space: LatentSpace, positions: np.ndarray, pairs: np.ndarray) ->
     """The logistic link's λ for (m, 2) pairs of node numbers."""
     distance = gaps(space.manifold, positions[pairs[:, 0]], positions[pairs[:, 1]])
     return (space.link.threshold - distance) / (2 * space.link.temperature)
+
+
+def unit_vectors(sphere: Sphere, positions: np.ndarray) -> np.ndarray:
+    """The points in R^(dim + 1), in NumPy, so that no new size is compiled."""
+    angles = np.linalg.norm(positions, axis=1, keepdims=True) / sphere.scale
+    return np.hstack([np.sin(angles) * unit_rows(positions), np.cos(angles)])
 
 
 @native

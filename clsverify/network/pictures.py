@@ -17,6 +17,7 @@ from ..geometry.sphere import Sphere
 from ..report.plots import legend_below, panels, plain
 from .bootstrap import Bootstrap
 from .model import NetworkFit
+from .pairs import unit_vectors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +70,7 @@ def draw_embedding(figure: "Figure", fit: NetworkFit, boot: Bootstrap | None) ->
 
 def draw_goodness(figure: "Figure", boot: Bootstrap) -> pd.DataFrame:
     labels = {
-        "degree": "share of nodes with at least this degree",
+        "degree": "share with this degree or more",
         "clustering": "share of nodes",
         "path length": "share of pairs",
     }
@@ -110,8 +111,7 @@ def _layout(fit: NetworkFit) -> tuple[np.ndarray, np.ndarray]:
         arcs = (far + a) / (1 + a.conj() * far + 1e-15)
         return points, np.stack([arcs.real, arcs.imag], axis=-1)
     if isinstance(manifold, Sphere):
-        angles = np.linalg.norm(fit.positions, axis=1, keepdims=True) / manifold.scale
-        unit = np.hstack([np.sin(angles) * unit_rows(fit.positions), np.cos(angles)])
+        unit = unit_vectors(manifold, fit.positions)
         if manifold.dim == 1:
             return unit, unit[edges]
         # The near side faces the nodes' mean.

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -45,6 +46,7 @@ def read_edge_list(rows: Rows, header: bool | None, columns: Sequence[str | int]
         everyone = [str(first + index) for index in range(table.declared)]
         names = list(dict.fromkeys(names + everyone)) if set(names) <= set(everyone) else names
     check_size(len(names))
+    notes += _lookalikes(names)
     places = {name: place for place, name in enumerate(names)}
     arcs = np.fromiter(map(places.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
     unknown = arcs[:0]
@@ -102,6 +104,20 @@ def edge_table(
         dropped.append(counted(len(others), "other column") + " (weights or labels)" * (not names))
     weights = table[chosen[2]] if len(chosen) > 2 else []
     return EdgeTable(table[chosen[0]], table[chosen[1]], weights, lines, dropped, declared)
+
+
+def _lookalikes(names: list[str]) -> list[str]:
+    """Names are text, but two that differ only in case, or as 7 and 7.0, may be a slip."""
+    known = set(names)
+    for name in names:
+        if re.fullmatch(r"\d+\.0", name) and name[:-2] in known:
+            raise InputError(f"it names both {name[:-2]} and {name}: spell each node one way")
+    seen: dict[str, str] = {}
+    keys = (unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names)
+    twins = [
+        (a, b) for key, b in zip(keys, names, strict=True) if (a := seen.setdefault(key, b)) != b
+    ]
+    return [f"Names are taken as typed, so {a!r} and {b!r} are two nodes." for a, b in twins[:1]]
 
 
 def _names_columns(cells: list[list[str]], line: int, columns: Sequence[str | int] | None) -> bool:

@@ -6,12 +6,14 @@ import numpy as np
 
 from ...errors import InputError
 from ..graph import Network, from_matrix
+from .headers import named_ends
 from .rows import Rows, is_number, number
 
 _WORDS = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0} | dict.fromkeys(
     ("na", "nan", "n/a", "?"), math.nan
 )
 _MOST_TITLE_ROWS = 5
+_SAMPLE = 200
 
 
 def read_matrix(rows: Rows) -> Network | None:
@@ -25,14 +27,27 @@ def read_matrix(rows: Rows) -> Network | None:
                 return network
             if not _is_title(rows.cells[start], rows.separator):
                 break
-    last = rows.cells[-1][1:]
-    if len(last) >= 5 and 2 * sum(cell in ("0", "1", "0.0", "1.0") for cell in last) > len(last):
+    if _resembles_matrix(rows.cells, width):
         raise InputError(
-            f"it looks like an adjacency matrix, but is no square of numbers: it has "
-            f"{len(rows.cells)} rows, of {min(map(len, rows.cells))} to {width} cells; if it is "
-            "an edge list, say which columns hold the nodes, as in --columns 1,2"
+            f"it looks like an adjacency matrix, but its {len(rows.cells)} rows and {width} "
+            "columns are no square of numbers with labels above and on the left; if it is an edge "
+            "list, say which columns hold the nodes, as in --columns 1,2"
         )
     return None
+
+
+def _resembles_matrix(cells: list[list[str]], width: int) -> bool:
+    """Whether the first two columns are more likely entries than nodes."""
+    if width < 4 or len(cells) < 3 or named_ends(cells[0]):
+        return False
+    body = [row for row in cells[1:_SAMPLE] if len(row) > 1]
+    entries = [cell for row in body for cell in row[1:width]]
+    cornered = not cells[0][0] and width > 5 and all(_value(cell) is not None for cell in entries)
+    second = [row[1] for row in body]
+    return cornered or all(
+        2 * sum(cell in ("0", "1", "0.0", "1.0", "") for cell in part) > len(part)
+        for part in (second, entries)
+    )
 
 
 def _is_title(row: list[str], separator: str) -> bool:

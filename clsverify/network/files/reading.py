@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,7 +95,9 @@ def _read_text(path: str | os.PathLike) -> str:
     if b"\0" in content:
         raise InputError(f"it is not UTF-8 text; unpack it, or save it in UTF-8 as {_FORMATS}")
     try:
-        return content.decode("utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    # Names that look the same are the same, however their accents and spaces were typed.
+    return re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", text.replace("\xa0", " ")))

@@ -27,7 +27,7 @@ def number(cell: str) -> float:
 
 
 def split_rows(text: str) -> Rows:
-    lines = [line if line.strip() else "" for line in re.split(r"\r\n?|\n", text)]
+    lines = [line if line.strip() else "" for line in text.split("\n")]
     # Excel's hint of the separator, and the attributes that networkx writes after an edge.
     lines[0] = re.sub(r"(?i)^sep=.\s*$", "", lines[0])
     if "{" in text:
