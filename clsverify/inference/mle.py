@@ -77,7 +77,7 @@ def fit(
     given = [] if start is None else [_parted(space, start, dyads.n, rng)]
     layouts = given or spectral_layouts(dyads, space.manifold, rng)
     starts = (Variables(search.enter(layout), np.clip(link, *limits)) for layout in layouts)
-    peak = Strategy(search).maximise(starts, effort)
+    peak = Strategy(search, effort).maximise(starts)
     if free:
         threshold, log_temperature = np.asarray(peak.at.link).tolist()
         values = {"threshold": threshold, "temperature": math.exp(log_temperature)}

@@ -26,63 +26,77 @@ _SAME, _ENOUGH_REPEATS = 2e-3, 4
 
 
 class Strategy:
-    def __init__(self, search: Search) -> None:
-        self.search = search
+    def __init__(self, search: Search, effort: float) -> None:
+        self.search, self.effort = search, effort
+        self.rounds = math.ceil(12 * min(effort, 1))
+        """The most rounds of relocation in a row."""
+        self.jumps = 0.0
+        """What single nodes have gained by jumping, per node: a sign of a rugged landscape."""
         manifold, reach = search.space.manifold, search.space.link.reach
         self.unit = min(reach, manifold.radius, 5.0) / 5
         self.slight = 0.1 * self.unit
         self.coarse = manifold.chart().coarsest_blur(min(reach, 2 * manifold.radius))
 
-    def maximise(self, starts: Iterator[Variables], effort: float) -> Peak:
+    def maximise(self, starts: Iterator[Variables]) -> Peak:
         start = next(starts)
-        if effort < _LEAST_EFFORT:
+        if self.effort < _LEAST_EFFORT:
             return self._finish(start)
         # A steep link has almost no gradient, so the search runs on a softer one and then cools.
-        fixed = self.search.limits[0, 1] == self.search.limits[1, 1]
-        softest = math.log(0.08 * self.unit) if fixed else -math.inf
-        softened = np.array([start.link[0], max(start.link[1], softest)])
-        peak = self._sharpen(start._replace(link=softened))
-        best = self._relocate(peak, self.slight, 12)
-        # Single nodes that still gain by jumping show how rugged the landscape is.
-        jumps = (best.value - peak.value) / self.search.dyads.n
-        ruggedness = 1.0 if effort > 1 or self._is_weak(best) else min(1.0, jumps / _RUGGED)
+        soft = self._softened(start, 0.08)
+        best = self._relocate(self._sharpen(soft), self.slight, self.rounds)
+        ruggedness = (
+            1.0 if self.effort > 1 or self._is_weak(best) else min(1.0, self.jumps / _RUGGED)
+        )
         if ruggedness > 0.1:
-            others = (other._replace(link=softened) for other in starts)
-            best = self._explore(best, others, effort * ruggedness)
+            others = (other._replace(link=soft.link) for other in starts)
+            best = self._explore(best, others, self.effort * ruggedness)
         at = best.at
-        while at.link[1] > start.link[1] and fixed:
+        while min(at.link[1], soft.link[1]) > start.link[1]:
             cooler = np.array([at.link[0], max(at.link[1] - 1, start.link[1])])
             at = self._climb(at._replace(link=cooler), 1e-3 * self.unit, 200).at
         return self._finish(at)
 
     def _sharpen(self, start: Variables) -> Peak:
-        before = self.search.evaluations
-        peak = self._climb(start, self.coarse)
+        at, before = start, self.search.evaluations
+        if self.coarse > self.search.space.link.reach:
+            # In a space that spreads this fast, a longer blur is better still; but it pushes close
+            # pairs past the threshold, which only a soft link forgives.
+            at = self._climb(self._softened(start, 0.5), 2 * self.coarse).at
+            at = at._replace(link=np.where(np.less(*self.search.limits), at.link, start.link))
+        peak = self._climb(at, self.coarse)
         # A short climb means that the start was near a good peak already.
         if self.search.evaluations - before > _SHORT_CLIMB:
-            peak = self._relocate(peak, self.coarse, 12)
+            peak = self._relocate(peak, self.coarse, self.rounds)
         blur = self.coarse
-        while (blur := blur / 2.5) > 6 * self.slight:
+        while (blur := blur / 2.2) > 7 * self.slight:
             peak = self._climb(peak.at, blur)
         return self._climb(peak.at, self.slight)
+
+    def _softened(self, at: Variables, temperature: float) -> Variables:
+        """With at least this temperature, in the search's unit of length, unless it is fitted."""
+        if self.search.limits[0, 1] < self.search.limits[1, 1]:
+            return at
+        return at._replace(link=np.maximum(at.link, [-np.inf, math.log(temperature * self.unit)]))
 
     def _explore(self, best: Peak, starts: Iterator[Variables], effort: float) -> Peak:
         """Spend a budget that shrinks with n: on other starts, then on ever gentler shaking."""
         search = self.search
         budget = effort * 2600 * (128 / max(search.dyads.n, 128)) ** 0.55
         repeats = 0
-        while search.evaluations < 0.5 * budget and (start := next(starts, None)):
+        # The larger the graph, the surer its first start.
+        share = 0.5 if search.dyads.n <= 300 or effort > 1 else 0.2
+        while search.evaluations < share * budget and (start := next(starts, None)):
             peak = self._relocate(self._sharpen(start), self.slight, 2)
             gain = (peak.value - best.value) / search.dyads.n
             repeats = 0 if gain > _SAME else repeats + (gain > -_SAME)
             best = _better(best, peak)
             if repeats == _ENOUGH_REPEATS:
                 return best
-        rounds = min(6, math.ceil(budget / 450))
-        steps = math.ceil(0.4 * budget / rounds)
+        rounds = min(6, math.ceil(budget / 650))
+        steps = math.ceil((0.9 - share) * budget / rounds)
         for gentleness in 0.8 ** np.arange(rounds):
-            blurs = 0.7 * gentleness * self.coarse, max(0.08 * self.coarse, self.slight)
-            shaken = search.shake(best.at, (0.4 + 0.07 * rounds) * gentleness, blurs, steps)
+            blurs = 0.4 * gentleness * self.coarse, max(0.08 * self.coarse, self.slight)
+            shaken = search.shake(best.at, 0.8 * gentleness, blurs, steps)
             peak = self._climb(self._climb(shaken, blurs[1] / 2.5).at, self.slight)
             peak = self._relocate(peak, self.slight, 3)
             worse, best = sorted((best, peak), key=lambda each: each.value)
@@ -94,6 +108,7 @@ class Strategy:
     def _relocate(self, peak: Peak, blur: float, rounds: int) -> Peak:
         for _ in range(rounds):
             moved, gain = self.search.relocate(peak.at, blur)
+            self.jumps += gain
             if gain < _ROUGH:
                 break
             # Nodes that move together can spoil each other's gains.
