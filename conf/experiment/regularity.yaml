@@ -10,26 +10,28 @@ blocks:
       manifold: [euclidean, hyperbolic, sphere]
       temperature_exponent: [0.0, 0.25, 0.5, 0.75, 1.0, 1.5]
       estimator: mle
+    pin: {link: logistic, logit_exponent: 0.0}
   # So cold from the start that only a few dozen edges are uncertain.
   plateau:
     grid: {temperature: [0.5, 4.0]}
-    pin: {manifold: sphere, link: logistic, anchor: 1, temperature_exponent: 1.25}
+    pin: {manifold: sphere, link: logistic, anchor: 1, temperature_exponent: 1.25, logit_exponent: 0.0}
     replicates: 12
   bounded:
     grid: {manifold: euclidean, logit_exponent: [0.0, 0.25, 0.75, 1.5]}
-    pin: {link: bounded}
+    pin: {link: bounded, temperature_exponent: 0.0}
     replicates: 4
   domain:
     grid:
       manifold: [euclidean, hyperbolic]
-      n: 64
       link: [logistic, bounded]
       temperature: 0.5
       logit_bound: 2.0
       search_radius: [7, 14, 28]
+    pin: {n: 64, temperature_exponent: 0.0, logit_exponent: 0.0}
+    replicates: 8
   paths:
     grid: {manifold: euclidean, n: 256, logit_bound: 2.0}
-    pin: {link: bounded, nested: true}
+    pin: {link: bounded, nested: true, temperature_exponent: 0.0, logit_exponent: 0.0}
     replicates: 4
   # Controls pin every key. A steeper schedule than any above; a warm sphere; a growing domain.
   steep:

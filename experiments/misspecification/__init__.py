@@ -1,0 +1,9 @@
+"""Theorem 11: uniform convergence when the graph does not come from the model that is fitted."""
+
+from .checks import CHECKS, CLAIMS, RATES
+from .figures import FIGURES
+from .simulation import METHODS, Parameters, cost, replicate
+
+MEASURES = ["gamma_lower", "gamma_upper", "kl_pseudo", "excess_kl"]
+
+__all__ = ["CHECKS", "CLAIMS", "FIGURES", "METHODS", "RATES", "Parameters", "cost", "replicate"]
