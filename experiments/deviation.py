@@ -98,7 +98,8 @@ def plot_line(
     """A reference line through the means of y, without error bars."""
     table = cv.mean_table(rows, y, x)
     if len(table):
-        ax.plot(table[x], table["mean"], **({"marker": "_"} if len(table) == 1 else {}) | style)
+        style.setdefault("marker", "_" if len(table) == 1 else "")
+        ax.plot(table[x], table["mean"], **style)
     return table.assign(series=series)
 
 

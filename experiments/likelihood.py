@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -44,10 +44,10 @@ class Parameters:
         self.space(self.threshold_factor)
 
     def space(self, factor: float = 1.0) -> "cv.LatentSpace":
-        keys = {"n": self.n, "dim": self.dim, "temperature": self.temperature}
-        model = cv.LatentSpace.standard(self.manifold, **keys)  # type: ignore[arg-type]
+        keys: dict[str, Any] = {"n": self.n, "dim": self.dim, "temperature": self.temperature}
+        model = cv.LatentSpace.standard(self.manifold, **keys)
         threshold = factor * model.link.threshold
-        return cv.LatentSpace.standard(self.manifold, threshold=threshold, **keys)  # type: ignore[arg-type]
+        return cv.LatentSpace.standard(self.manifold, threshold=threshold, **keys)
 
 
 def cost(p: Parameters) -> cv.Cost:
@@ -117,7 +117,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     tables = []
     for index, ((role, manifold), cell) in enumerate(rows.groupby(["role", "manifold"])):
         label = manifold if role == "check" else "graphs of another model (control)"
-        look = {"color": f"C{index}", "marker": "os^D"[index % 4], "label": label}
+        look: dict[str, Any] = {"color": f"C{index}", "marker": "os^D"[index % 4], "label": label}
         profile = np.mean([arrays["profile"] for arrays in cell["arrays"]], axis=0)
         left.plot(DILATIONS, profile, markevery=[int(profile.argmax())], ms=5, **look)
         predicted = cell["entropy"] + cell["divergence"]

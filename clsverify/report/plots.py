@@ -138,7 +138,8 @@ def plot_means(
         name = " ".join(filter(None, [label, plain(case_text(case))]))
         if slopes and (slope := slope_text(group, y, x)):
             name += f"{': ' if name else ''}slope {slope}"
-        options = {"marker": MARKERS[len(ax.containers) % len(MARKERS)], "elinewidth": 0.7} | style
+        marker = MARKERS[len(ax.containers) % len(MARKERS)]
+        options: dict[str, Any] = {"marker": marker, "elinewidth": 0.7, **style}
         margins = (table["high"] - table["mean"]).fillna(0)
         ax.errorbar(table[x], table["mean"], margins, label=name, **options)
         tables.append(table.assign(**case, series=label or (y if isinstance(y, str) else "")))

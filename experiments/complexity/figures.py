@@ -1,6 +1,6 @@
 """The pseudo-dimension between its two bounds, and the growth function."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ def draw_dimension(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         latent, saturated = (cell[cell["family"] == name] for name in ("latent", "saturated"))
         drawn = [plot_line(ax, cell, "dimension_bound", "bound", color="k", label="Theorem 8")]
         for index, (manifold, series) in enumerate(latent.groupby("manifold")):
-            marker = {"marker": "+xo"[index % 3], "ms": 6, "mfc": "none", "ls": ""}
+            marker: dict[str, Any] = {"marker": "+xo"[index % 3], "ms": 6, "mfc": "none", "ls": ""}
             label = f"shattered: {manifold}"
             drawn += [
                 plot_line(ax, series, "shattered", label, color=f"C{index}", label=label, **marker)

@@ -30,7 +30,7 @@ def _decide_bound(rows: pd.DataFrame) -> cv.Finding:
     found = {n: _exceedance.decide(cell) for n, cell in informative.groupby("n")}
     verdicts = {finding.verdict for finding in found.values()}
     return cv.Finding(
-        next(v for v in ("refuted", "inconclusive", "supported") if v in verdicts),  # type: ignore
+        next(v for v in ("refuted", "inconclusive", "supported") if v in verdicts),
         "; ".join(f"n = {n}: exceeded in {finding.evidence}" for n, finding in found.items()),
     )
 

@@ -1,6 +1,6 @@
 """Which pairs of configurations align, and how well a fit recovers positions."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def draw_recovery(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     for ax, (y, label) in zip(axes, labels.items(), strict=True):
         for manifold, series in rows.groupby("manifold"):
             index = BUILT_IN.index(manifold)
-            look = {"color": f"C{index}", "marker": "os^"[index]}
+            look: dict[str, Any] = {"color": f"C{index}", "marker": "os^"[index]}
             table = cv.plot_means(ax, series, y, label=manifold, slopes=True, **look)
             tables.append(table.assign(y=y))
         ax.set_ylabel(label)

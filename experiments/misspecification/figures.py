@@ -1,6 +1,6 @@
 """Every truth on every manifold, and the two centrings."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -27,7 +27,11 @@ def draw_truths(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         for ax, (y, label) in zip(column, labels.items(), strict=True):
             for truth, series in cell.groupby("truth"):
                 index = truths.index(truth)
-                look = {"color": f"C{index}", "marker": "os^Dv"[index % 5], "label": truth}
+                look: dict[str, Any] = {
+                    "color": f"C{index}",
+                    "marker": "os^Dv"[index % 5],
+                    "label": truth,
+                }
                 table = cv.plot_means(ax, series, y, log=False, **look)
                 tables.append(table.assign(y=y, manifold=manifold))
             # The infimum is zero where the model is right.

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -71,7 +71,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         # With equal logits a deviation can equal a threshold; rounding must not count it.
         counts += (sizes > 1.0001 * epsilon[:, None]).sum(axis=1)
         squares += sizes @ sizes
-    of_v = {"n": p.n, "logit_bound": space.logit_bound}
+    of_v: dict[str, Any] = {"n": p.n, "logit_bound": space.logit_bound}
     return cv.Outcome(
         {"trials": p.draws, "scale": scale, "rms_deviation": np.sqrt(squares / p.draws)}
         | cv.spread(
