@@ -176,7 +176,9 @@ def _plain_errors(path: Path) -> Iterator[None]:
     except MissingConfigException as error:
         wanted = error.missing_cfg_file or ""
         if "submitit" in wanted:
-            raise InputError("Slurm needs the extra: pip install 'clsverify[slurm]'") from error
+            raise InputError(
+                "Slurm needs the extra: pip install hydra-submitit-launcher"
+            ) from error
         options = f": choose from {', '.join(error.options)}" if error.options else ""
         raise InputError(f"cannot find the config {wanted}{options}") from error
     except (HydraException, OmegaConfBaseException) as error:

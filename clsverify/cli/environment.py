@@ -5,6 +5,8 @@ import platform
 
 import platformdirs
 
+from ..errors import ignore_cache_faults
+
 _WIDE_VECTORS = "--xla_cpu_prefer_vector_width"
 
 
@@ -16,6 +18,7 @@ def configure_jax() -> None:
         if os.access(next(path for path in (cache, *cache.parents) if path.exists()), os.W_OK):
             os.environ["JAX_COMPILATION_CACHE_DIR"] = str(cache)
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.05")
+    ignore_cache_faults()
     # Workers share a GPU, if there is one.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     flags = os.environ.get("XLA_FLAGS", "")

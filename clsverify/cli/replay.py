@@ -63,4 +63,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _shown(value: object) -> str:
+    if value is None or str(value) in ("nan", "<NA>"):
+        return "null"
     return f"{value:.10g}" if isinstance(value, float) else str(value)

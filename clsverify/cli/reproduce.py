@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
+from ..errors import InputError, ignore_cache_faults
 from .catalogue import Catalogue
 from .run import add_sweep_arguments
 
@@ -81,5 +81,7 @@ def _write_reports(folders: list[Path], workers: int | None) -> list["Report"]:
     if count < 2:
         return [write_report(folder) for folder in folders]
     # Forking after JAX has started would hang.
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(
+        count, multiprocessing.get_context("spawn"), ignore_cache_faults
+    ) as pool:
         return list(pool.map(write_report, folders))
