@@ -18,6 +18,7 @@ import jax
 import networkx
 import numpy as np
 from gensim.models import Word2Vec
+from measure import print_table
 from scipy import sparse, stats
 from threadpoolctl import threadpool_limits
 
@@ -28,7 +29,7 @@ SEEDS = range(3)
 Vectors = Callable[[int], np.ndarray]
 
 
-def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     """The median seconds, and the last result."""
     seconds = []
     for _ in range(repeats):
@@ -38,13 +39,7 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return float(np.median(seconds)), result
 
 
-def print_table(*lines: tuple[Any, ...]) -> None:
-    for line in (lines[0], ["---"] * len(lines[0]), *lines[1:]):
-        print("| " + " | ".join(map(str, line)) + " |")
-    print(flush=True)
-
-
-def block_model(within: float, between: float) -> tuple[Any, ...]:
+def block_model(within: float, between: float) -> dict[str, Any]:
     law = cv.BlockModel.balanced(within, between)
 
     def ours() -> float:
@@ -54,13 +49,14 @@ def block_model(within: float, between: float) -> tuple[Any, ...]:
         graph = networkx.stochastic_block_model([1000, 1000], law.matrix, seed=0, sparse=False)
         return graph, sum(networkx.triangles(graph).values()) // 3
 
-    fast, (slow, (graph, triangles)) = timed(ours, 5)[0], timed(theirs)
+    fast, (slow, (graph, triangles)) = cpu_seconds(ours, 5)[0], cpu_seconds(theirs)
     if cv.count_motifs(graph, "triangle") != triangles:
         raise SystemExit("the two triangle counts of one graph differ")
-    return f"({within}, {between})", f"{slow:.2f}", f"{fast:.3f}", f"{slow / fast:.0f}"
+    times = {"networkx, s": slow, "clsverify, s": fast, "ratio": slow / fast}
+    return {"within, between": f"{within}, {between}", **times}
 
 
-def subsamplers() -> Iterator[tuple[Any, ...]]:
+def subsamplers() -> Iterator[dict[str, Any]]:
     """On a million edges among 200,000 vertices, whose degrees follow a power law of exponent 3."""
     n, rng = 200_000, np.random.default_rng(0)
     ends = (n * rng.random((1_010_000, 2)) ** 2).astype(int)
@@ -82,9 +78,14 @@ def subsamplers() -> Iterator[tuple[Any, ...]]:
         draw()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        seconds, drawn = timed(draw, 3)
-        sizes = f"{drawn.vertex_counts.mean():.0f}", f"{drawn.edge_counts.mean():.0f}"
-        yield f"`{sampler}`", *sizes, f"{seconds:.2f}", f"{peak / 1e6:.0f}"
+        seconds, drawn = cpu_seconds(draw, 3)
+        yield {
+            "sampler": f"`{sampler}`",
+            "mean vertices": drawn.vertex_counts.mean(),
+            "mean edges": drawn.edge_counts.mean(),
+            "s": seconds,
+            "peak MB": peak / 1e6,
+        }
 
 
 class LinkPrediction:
@@ -111,7 +112,7 @@ class LinkPrediction:
 
     def measure(self, train: Vectors, seeds: range = SEEDS) -> tuple[float, float]:
         """Mean seconds and mean AUC."""
-        runs = [timed(lambda seed=seed: train(seed)) for seed in seeds]
+        runs = [cpu_seconds(lambda seed=seed: train(seed)) for seed in seeds]
         return np.mean([t for t, _ in runs]), np.mean([self.auc(vectors) for _, vectors in runs])
 
     def gensim(self, walks: float, length: int = 16, window: int = 5, **options: Any) -> Vectors:
@@ -150,7 +151,7 @@ class LinkPrediction:
         return best
 
 
-def node2vec(path: Path) -> Iterator[tuple[Any, ...]]:
+def node2vec(path: Path) -> Iterator[dict[str, Any]]:
     task = LinkPrediction(path)
     cold = task.measure(task.clsverify(warm=False), range(1))
     published = task.measure(task.gensim(10, length=80, window=10), range(1))
@@ -180,7 +181,7 @@ def node2vec(path: Path) -> Iterator[tuple[Any, ...]]:
         f"gensim, quickest found to reach the first AUC: `{their[2]}`": their,
         f"clsverify, quickest found to reach the first AUC, warm: `{our[2]}`": our,
     }.items():
-        yield name, f"{auc:.3f}", f"{seconds:.3f}"
+        yield {"tool and settings": name, "held-out AUC": auc, "s": seconds}
 
 
 def main() -> None:
@@ -193,22 +194,11 @@ def main() -> None:
     # Idle BLAS threads spin, which would count as CPU time.
     with threadpool_limits(1):
         print_table(
-            (
-                "Block model, n = 2000: simulate, count triangles",
-                "networkx, s",
-                "clsverify, s",
-                "ratio",
-            ),
-            block_model(0.9, 0.1),
-            block_model(0.3, 0.1),
+            "Simulating a block model with n = 2000 and counting its triangles (CPU seconds)",
+            (block_model(within, 0.1) for within in (0.9, 0.3)),
         )
-        print_table(
-            ("1000 subsamples of a million edges", "mean vertices", "mean edges", "s", "peak MB"),
-            *subsamplers(),
-        )
-        print_table(
-            (f"node2vec on {path.stem}, {DIM} dimensions", "held-out AUC", "s"), *node2vec(path)
-        )
+        print_table("1000 subsamples of a graph with a million edges (CPU seconds)", subsamplers())
+        print_table(f"node2vec on {path.stem} in {DIM} dimensions (CPU seconds)", node2vec(path))
 
 
 if __name__ == "__main__":
