@@ -7,8 +7,9 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measure import print_table, timed
 
 FILES = {
     "study.py": """\
@@ -40,28 +41,31 @@ if __name__ == "__main__":
 }
 
 
-def measure(label: str, folder: str, *words: str) -> None:
+def measure(task: str, folder: str, words: list[str]) -> dict[str, object]:
     def used() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    start, cpu = time.perf_counter(), used()
-    subprocess.run([sys.executable, *words], cwd=folder, check=True, capture_output=True)
-    print(f"{label:52} {time.perf_counter() - start:6.1f} s {used() - cpu:6.1f} CPU s", flush=True)
+    before, command = used(), [sys.executable, *words]
+    seconds, _ = timed(subprocess.run, command, cwd=folder, check=True, capture_output=True)
+    return {"task": task, "seconds": seconds, "CPU seconds": used() - before}
 
 
 def main(replicates: int = 400) -> None:
+    each = replicates // 4
+    run = ["-m", "clsverify", "run", "experiment=study.yaml", "report=false"]
+    plain = ["plain.py", "-m", "hydra/launcher=joblib", "+n=10,20,30,40"]
+    large = [*run, "replicates=25000", "out=large"]
+    tasks = {
+        f"{replicates:,} replicates, clsverify run": [*run, f"replicates={each}"],
+        f"{replicates:,} replicates, Hydra and joblib": [*plain, f"+replicate=range({each})"],
+        "100,000 replicates": large,
+        "the same again, with nothing to do": large,
+        "clsverify table on those rows": ["-m", "clsverify", "table", "large"],
+    }
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).write_text(text)
-        run = ["-m", "clsverify", "run", "experiment=study.yaml", "report=false"]
-        each = replicates // 4
-        measure(f"clsverify run, {replicates:,} replicates", folder, *run, f"replicates={each}")
-        plain = ["-m", "hydra/launcher=joblib", "+n=10,20,30,40", f"+replicate=range({each})"]
-        measure(f"Hydra and joblib, {replicates:,} replicates", folder, "plain.py", *plain)
-        large = [*run, "replicates=25000", "out=large"]
-        measure("clsverify run, 100,000 replicates", folder, *large)
-        measure("the same again, with nothing to do", folder, *large)
-        measure("clsverify table on those rows", folder, "-m", "clsverify", "table", "large")
+        print_table("Sweeps", (measure(task, folder, words) for task, words in tasks.items()))
 
 
 if __name__ == "__main__":
