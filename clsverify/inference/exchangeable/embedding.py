@@ -73,8 +73,8 @@ def embed(
     predictor's loss to the risk.
 
     A step takes ``batch`` subsamples: by default enough to hold about n vertices. It is Adam's,
-    falling linearly from ``learning_rate`` (by default 0.6/√dim) to zero, unless you give an optax
-    ``optimizer``. The work is in float32.
+    falling linearly from ``learning_rate`` (by default 2.5/√(dim·steps)) to zero, unless you give
+    an optax ``optimizer``. The work is in float32.
     """
     risk = EmpiricalRisk(
         graph, sampler, loss=loss, negatives=negatives, negative_dims=negative_dims
@@ -149,7 +149,7 @@ def _rates(steps: int, dim: int, learning_rate: float | None, optimizer: Any) ->
         if learning_rate is not None:
             raise InputError("give learning_rate or optimizer, not both")
         return np.ones(steps, np.float32)
-    learning_rate = 0.6 / np.sqrt(dim) if learning_rate is None else learning_rate
+    learning_rate = 2.5 / np.sqrt(dim * steps) if learning_rate is None else learning_rate
     check_positive("learning_rate", learning_rate)
     return np.linspace(learning_rate, 0, steps, endpoint=False, dtype=np.float32)
 
