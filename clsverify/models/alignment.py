@@ -71,11 +71,12 @@ def _best_match(
         return np.asarray(_gaps(manifold, moved(change, source), goal))[:n].sum()
 
     still = np.zeros(dim + len(upper[0]))
+    reach = [(-manifold.radius, manifold.radius)] * dim + [(-np.pi, np.pi)] * len(upper[0])
     matches = []
     for sign in (1, -1) if reflections else (1,):
         starts = [(a @ _nearest_orthogonal(a[:n].T @ b[:n], sign), b, at) for a, b, at in views]
         for source, goal, at in sorted(starts, key=lambda start: cost(still, *start[:2]))[:2]:
-            found = optimize.minimize(cost, still, (source, goal), method="L-BFGS-B")
+            found = optimize.minimize(cost, still, (source, goal), method="L-BFGS-B", bounds=reach)
             matches.append((float(found.fun), _translate(manifold, moved(found.x, source), at)))
     total, aligned = min(matches, key=lambda match: match[0])
     return total, np.array(aligned)[:n]
