@@ -72,8 +72,10 @@ def cell_texts(
             texts = [f"{value:.6g}" for value in values.tolist()]
         else:
             texts = [_one_line(value_text(value)) for value in values.tolist()]
-        if escape is _latex or (escape is not str and column.dtype.kind not in "fiub"):
+        if column.dtype.kind not in "fiu":
             texts = list(map(escape, texts))
+        elif escape is _latex:
+            texts = [_latex(text) if "e" in text or "f" in text else f"${text}$" for text in texts]
         columns.append(np.array([*texts, ""], dtype=object)[codes])
     return columns
 

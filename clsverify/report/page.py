@@ -1,12 +1,13 @@
 """Offline HTML pages from Jinja templates. Every value is escaped."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import jinja2
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from .formats import cell_texts, is_numeric
 
@@ -21,7 +22,7 @@ def render(template: str, **values: Any) -> str:
 
 @functools.cache
 def environment() -> jinja2.Environment:
-    """The templates, and the filter ``table`` for a DataFrame."""
+    """The templates, with the filters ``table`` for a DataFrame and ``prose`` for sentences."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -29,8 +30,13 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["table"] = _table
+    templates.filters |= {"table": _table, "prose": _prose}
     return templates
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text in which a symbol such as Γ_n gets its subscript."""
+    return Markup(re.sub(r"(?<!\w)(\d*[^\W\d_])_n(?!\w)", r"\1<sub>n</sub>", str(escape(text))))
 
 
 def _table(table: pd.DataFrame, keys: Sequence[str] = ()) -> Markup:

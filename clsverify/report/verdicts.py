@@ -43,7 +43,7 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
             "case": case_text(first[keys].dropna().to_dict()) or "all",
             "role": first["role"],
             **finding._asdict(),
-            "borderline": not matching(group, check.borderline).empty,
+            "borderline": first["role"] == "check" and len(matching(group, check.borderline)) > 0,
             "statement": check.statement,
             "rule": check.rule.text,
         }

@@ -51,7 +51,8 @@ def table_text(
     if kind == "raw":
         _require("column", columns, rows)
         chosen = [*keys, "replicate", *columns, "status"]
-        table = rows[list(dict.fromkeys(chosen))] if columns else rows
+        hidden = [] if everything else ["replicate_seed", "finished"]
+        table = rows[list(dict.fromkeys(chosen))] if columns else rows.drop(columns=hidden)
     elif kind == "verdicts":
         _require("column", columns, COLUMNS)
         table = judge(tables.with_controls(rows, results), getattr(study(), "CHECKS", []))

@@ -10,7 +10,16 @@ blocks:
       manifold: [euclidean, hyperbolic, sphere]
       temperature_exponent: [0.0, 0.25, 0.5, 0.75, 1.0, 1.5]
       estimator: mle
-    pin: {link: logistic, logit_exponent: 0.0}
+    pin: &logistic {link: logistic, logit_exponent: 0.0}
+  # More replicates of the same cells: refuting needs p < 1e-5, and thin graphs are noisy.
+  steepest:
+    grid: {manifold: [euclidean, sphere], temperature_exponent: 1.5, estimator: mle}
+    pin: *logistic
+    replicates: 16
+  thinnest:
+    grid: {manifold: hyperbolic, temperature_exponent: [0.75, 1.0, 1.5], estimator: mle}
+    pin: *logistic
+    replicates: 16
   # So cold from the start that only a few dozen edges are uncertain.
   plateau:
     grid: {temperature: [0.5, 4.0]}
@@ -63,6 +72,8 @@ sizes:
       schedules:
         grid: {temperature_exponent: [0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.5]}
         replicates: 8
+      steepest: null
+      thinnest: null
       plateau: {replicates: 8}
       bounded: {grid: {logit_exponent: [0.0, 0.25, 0.5, 0.75, 1.0, 1.5]}}
       paths: {grid: {n: 1024}, replicates: 6}

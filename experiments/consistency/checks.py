@@ -124,7 +124,7 @@ CHECKS = [
         where=_largest_fits,
         control=f"{_BLIND} and gamma == 'saturated' and n == 512",
         form="corrected",
-        borderline="temperature != 0.5",
+        borderline="manifold == 'hyperbolic' and temperature > 1",
     ),
 ]
 

@@ -21,6 +21,7 @@ DOMAIN = "search_radius > 0"
 COLD = f"{SERIES} and link == 'logistic' and anchor == 1 and manifold == 'sphere'"
 GROWS = 0.05
 """Room for the finite-size drift of Γ_n/√ln n, whose slope is otherwise (α − 1)/2."""
+_FROZEN = "10 * temperature * n ** (1 - temperature_exponent) < log(n)"
 _STEEP = "temperature_exponent > 1"
 
 
@@ -101,7 +102,7 @@ CHECKS = [
         "plateau",
         "On the sphere with T_n ≪ ln n/n, which meets the printed condition, Γ_n stays near π/2.",
         cv.near_rule("gamma_lower", math.pi / 2, 0.4),
-        where=f"{COLD} and {_STEEP} and 10 * n * t_n < log(n)",
+        where=f"{COLD} and {_STEEP} and {_FROZEN}",
         control=f"{COLD} and temperature_exponent == 0",
         form="corrected",
         across=("n",),

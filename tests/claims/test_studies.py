@@ -83,7 +83,7 @@ def test_a_slowly_vanishing_gamma_is_never_refuted(exponent, trivial, verdict):
 
 
 def test_regularity(run, verdicts):
-    overrides = ["manifold=euclidean", "n=32,64,128", "temperature_exponent=0,1.5", "replicates=7"]
+    overrides = ["manifold=euclidean", "n=32,64,128", "temperature_exponent=0,1.5", "replicates=10"]
     _, report = run("regularity", *overrides, "logit_exponent=0")
     assert verdicts(report, "form == 'printed' and check != 'bounded_link'") == {"refuted"}
     assert verdicts(report, "form == 'corrected' and check != 'plateau'") == {"supported"}
