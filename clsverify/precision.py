@@ -84,9 +84,9 @@ def thread_count() -> int:
 
 
 def in_threads(function: Callable[[Any], T], items: Iterable[Any], *, worthwhile: bool) -> list[T]:
-    """Map ``function``, in `float64`, on all cores if the work is ``worthwhile``."""
+    """Map ``function``, on all cores if the work is ``worthwhile``; to be called in `float64`."""
     if not worthwhile or thread_count() == 1:
-        return float64(lambda: list(map(function, items)))()
+        return list(map(function, items))
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(float64(function), items))
 

@@ -75,7 +75,7 @@ class Dyads:
         if is_large and np.count_nonzero(edges) < _SPARSE_BELOW * self.n**2:
             blocks = range(0, self.n, _WIDTH)
             edges = sparse.vstack([sparse.csr_array(edges[i : i + _WIDTH]) for i in blocks])
-        return edges.astype(np.float32) if sparse.issparse(edges) else edges
+        return edges.astype(np.float32) if sparse.issparse(edges) or self.n <= _WIDTH else edges
 
     def _skewed(self, start: int, width: int, dtype: np.dtype) -> np.ndarray:
         half = self.size // 2
@@ -94,7 +94,7 @@ class Dyads:
 
 
 def _product(matrix: Matrix, thin: np.ndarray) -> np.ndarray:
-    if sparse.issparse(matrix):
+    if sparse.issparse(matrix) or len(matrix) <= _WIDTH:
         return matrix @ thin
 
     def block(start: int) -> np.ndarray:

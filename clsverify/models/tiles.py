@@ -68,6 +68,7 @@ def symmetric_matrix(
     return matrix
 
 
+@float64
 def dyad_mean(n: int, total: Callable[[Tile], Any]) -> Any:
     """The mean over dyads, from each tile's sum."""
     every = list(tiles(n))
