@@ -32,14 +32,15 @@ def zeros_rule(name: str, tolerance: float) -> "cv.Rule":
             f"largest |mean| {size.max():.3g} (standard error {error[size.argmax()]:.2g}), all "
             f"95% intervals within ±{most.max():.3g}; {entries} entries, {count} replicates"
         )
-        if (least > 1e-6).any():
+        # An entry that counts a rare event may never vary, and then has no test.
+        if (least > np.where(error > 1e-12, tolerance / 100, tolerance)).any():
             return cv.Finding("refuted", evidence)
         return cv.Finding("supported" if most.max() <= tolerance else "inconclusive", evidence)
 
     text = (
         f"Refuted if Student's test rejects, at p < 1e-5 after Bonferroni's correction, that each "
-        f"entry of {name} has mean 0 (to within 1e-6, for rounding); otherwise supported if every "
-        f"entry's 95% interval lies within ±{tolerance:g}."
+        f"entry of {name} has mean within ±{tolerance / 100:g} (±{tolerance:g} if it never "
+        f"varies); otherwise supported if every entry's 95% interval lies within ±{tolerance:g}."
     )
     return cv.Rule(text, decide)
 

@@ -139,7 +139,13 @@ def test_the_enumerated_gradient_is_that_of_the_enumerated_risk():
 
 @pytest.mark.parametrize(
     ("shift", "noise", "verdict"),
-    [(0, 0.01, "supported"), (0, 1, "inconclusive"), (0.03, 0.01, "refuted")],
+    [
+        (0, 0.01, "supported"),
+        (0, 1, "inconclusive"),
+        (0.03, 0.01, "refuted"),
+        (0.001, 0, "supported"),
+        (2, 0, "refuted"),
+    ],
 )
 def test_the_rule_for_a_vector_of_zeros(shift, noise, verdict):
     values = np.random.default_rng(0).normal([0, 0, shift], noise, (20, 3))
