@@ -18,5 +18,4 @@ blocks:
     pin: {family: latent, reading: literal, manifold: euclidean, dim: 2, n: 24}
 sizes:
   paper:
-    replicates: 4
     grid: {dim: [2, 3, 5], n: [4, 8, 16, 32, 64]}

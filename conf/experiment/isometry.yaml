@@ -12,5 +12,5 @@ blocks:
 sizes:
   paper:
     blocks:
-      main: {grid: {dim: [2, 3]}, replicates: 10}
+      main: {grid: {dim: [2, 3]}, replicates: 6}
       recovery: {grid: {n: [64, 128, 256, 512, 1024, 2048]}}

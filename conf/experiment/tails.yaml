@@ -18,5 +18,5 @@ blocks:
     pin: {source: coin, centring: unconditional, at: origin, n: 24, draws: 100000, replicates: 1}
 sizes:
   paper:
-    replicates: 100
-    blocks: {random: {replicates: 32}}
+    replicates: 64
+    blocks: {random: {replicates: 16}}
