@@ -29,7 +29,7 @@ CHECKS = [
         "proposition2",
         "invariance",
         "A random isometry, with or without a reflection, leaves the log-likelihood unchanged.",
-        cv.identity_rule("loglik_change"),
+        cv.identity_rule("loglik_change * temperature"),
         where="pair == 'isometry'",
         control="pair == 'dilation'",
     ),

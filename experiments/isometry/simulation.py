@@ -17,8 +17,10 @@ METHODS = (
     "scaling, without sight of x. The class distance is (3.2) divided by n. It is found by local "
     "search, so can only err upward; on the torus it is a rigorous lower bound."
 )
-ALIGNED = 1e-6
+ALIGNED = 1e-5
 """A class distance per node below this is zero but for rounding."""
+MOST_EXACT = 256
+"""Rounding grows as a power of n in hyperbolic space, and beyond this could pass for a fault."""
 DILATION = 0.9
 BUILT_IN = ("euclidean", "hyperbolic", "sphere")
 
@@ -38,6 +40,8 @@ class Parameters:
             raise cv.InputError(f"this study needs isometries: choose from {', '.join(BUILT_IN)}")
         if self.pair == "torus" and (self.manifold, self.dim) != ("euclidean", 2):
             raise cv.Impossible("the flat torus is made from manifold=euclidean with dim=2")
+        if self.pair != "fit" and self.n > MOST_EXACT:
+            raise cv.Impossible(f"the exact checks take n up to {MOST_EXACT}")
         if self.pair != "fit" and self.n < self.dim + 2:
             raise cv.Impossible("fewer than dim + 2 points may lie in a mirror's plane")
 

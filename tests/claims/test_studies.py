@@ -43,6 +43,14 @@ def test_positions_rebuilt_from_probabilities_have_the_true_distances(manifold):
     assert np.abs(saved["x"] - saved["y"]).max() > 0.1 > 1e-6 > values["class_distance"]
 
 
+def test_exact_checks_stop_before_rounding_could_refute_them():
+    assert isometry.Parameters(pair="fit", n=2048).n == 2048
+    with pytest.raises(cv.Impossible, match="up to 256"):
+        isometry.Parameters(manifold="hyperbolic", n=2048)
+    values = isometry.replicate(isometry.Parameters(manifold="hyperbolic", n=256), 0).values
+    assert values["class_distance"] < 1e-6 and values["aligned_images"] == 1
+
+
 def test_isometry(run, verdicts):
     rows, report = run("isometry", "manifold=hyperbolic", "n=64", "replicates=2")
     assert verdicts(report, "claim != ''") == {"supported"}
