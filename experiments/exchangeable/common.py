@@ -79,7 +79,8 @@ def lines(
         )
         tables.append(table.assign(quantity=y))
     if len(rows):
-        cv.log_axes(ax, rows[x], y=log)
+        checked = rows.loc[rows["role"] == "check", x]
+        cv.log_axes(ax, checked if len(checked) else rows[x], y=log)
     return pd.concat(tables, ignore_index=True)
 
 
