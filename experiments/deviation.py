@@ -48,7 +48,7 @@ def swept_in_n(rows: pd.DataFrame) -> pd.Series:
     """The rows of series in n. A lone cell, run beside them for another purpose, has no slope."""
     others = [rows[key] for key in cv.varying_keys(rows, ["n"])] or np.zeros(len(rows))
     sizes = rows["n"].groupby(others, dropna=False).transform("nunique")
-    return (sizes > 1) | (sizes.max() == 1)
+    return (sizes > 1) | (sizes.groupby(rows["role"]).transform("max") == 1)
 
 
 def shrinking_rule() -> cv.Rule:

@@ -26,6 +26,10 @@ WIDTHS = (2.0, 40.0)
 MOST_VARIANTS = 12
 """Of one plot. A grid with more combinations of other keys is better read with ``--where``."""
 MOST_DEFAULT_PLOTS = 8
+NARROWEST_PANEL = 1.9
+"""In inches, with lettering of the usual size."""
+
+Draw = Callable[[Figure], pd.DataFrame | None]
 
 
 class Variant(NamedTuple):
@@ -53,7 +57,7 @@ def _styles(style: str | Path | None) -> list[Any]:
 
 
 def draw_figure(
-    draw: Callable[[Figure], pd.DataFrame | None],
+    draw: Draw,
     stem: Path,
     style: str | Path | None = None,
     width: float | None = None,
@@ -61,11 +65,14 @@ def draw_figure(
     """Write ``stem`` .pdf, .png and (if ``draw`` returns data) .csv; return the PNG as a URI."""
     files = {"png": io.BytesIO(), "pdf": io.BytesIO()}
     with matplotlib.style.context(_styles(style)):
-        figure = Figure(layout="constrained")
-        FigureCanvasAgg(figure)
-        if width:
-            figure.set_size_inches(figure.get_size_inches() * width / figure.get_figwidth())
-        table = draw(figure)
+        usual = matplotlib.rcParams["figure.figsize"][0]
+        figure, table = _drawn(draw, width or usual)
+        places = [ax.get_gridspec() for ax in figure.axes]
+        columns = max((place.ncols for place in places if place), default=1)
+        if (room := (width or usual) / min(usual, NARROWEST_PANEL * columns)) < 1:
+            # Lettering of the usual size would crowd the panels out.
+            matplotlib.rcParams.update(_scaled_sizes(room))
+            figure, table = _drawn(draw, width or usual)
         # Laying out is half of the cost, so it is done once for both files.
         if engine := figure.get_layout_engine():
             engine.execute(figure)
@@ -78,6 +85,21 @@ def draw_figure(
     for suffix, content in contents.items():
         write_atomically(stem.with_name(f"{stem.name}.{suffix}"), content)
     return f"data:image/png;base64,{base64.b64encode(contents['png']).decode()}"
+
+
+def _drawn(draw: Draw, width: float) -> tuple[Figure, pd.DataFrame | None]:
+    figure = Figure(layout="constrained")
+    FigureCanvasAgg(figure)
+    figure.set_size_inches(figure.get_size_inches() * width / figure.get_figwidth())
+    return figure, draw(figure)
+
+
+def _scaled_sizes(factor: float) -> dict[Any, float]:
+    sizes = re.compile(r"(font|axes|legend|lines|[xy]tick|figure)\..*(size|width|pad)")
+    # A legend's spacing is in units of its font, which is scaled already.
+    names = [name for name in matplotlib.rcParams if not re.match("legend.*pad", name)]
+    found = {name: matplotlib.rcParams[name] for name in names if sizes.fullmatch(name)}
+    return {name: factor * value for name, value in found.items() if isinstance(value, float)}
 
 
 def variants(plot: Plot, rows: pd.DataFrame) -> Iterator[Variant]:

@@ -33,12 +33,20 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def _font_size() -> float:
+    from matplotlib import rcParams  # A table never needs matplotlib.
+
+    return rcParams["font.size"]
+
+
 def panels(
     figure: "Figure", rows: int = 1, columns: int = 1, aspect: float = 0.8, **options: Any
 ) -> np.ndarray:
     """A 2-d array of axes, each ``aspect`` times as high as wide; the figure keeps its width."""
     width = figure.get_figwidth()
-    figure.set_figheight(rows * aspect * width / max(columns, 1.6) + 0.5)
+    # In a journal's single column, a lone panel takes the whole width.
+    span = min(width / columns, max(width / 1.6, 3.2))
+    figure.set_figheight(rows * aspect * span + _font_size() / 16)
     return figure.subplots(rows, columns, squeeze=False, **options)
 
 
@@ -81,7 +89,8 @@ def legend_below(figure: "Figure", columns: int = 4) -> None:
         entries = entries | dict(zip(labels, handles, strict=True)) | entries
     if entries:
         # A narrow figure has room for fewer columns.
-        columns = max(1, min(columns, int(columns * figure.get_figwidth() / 6)))
+        letters = 72 * figure.get_figwidth() / _font_size()
+        columns = max(1, min(columns, round(columns * letters / 54)))
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 

@@ -114,6 +114,12 @@ def test_a_small_run_gives_verdicts_figures_and_conditions(run, verdicts):
     assert conditions[["complete_manifold", "v_n_is_o_root_n"]].tolist() == ["yes", "yes"]
 
 
+def test_a_single_size_is_drawn_too_and_fits_a_narrow_column(run):
+    _, report = run("consistency", "n=64", "temperature=0.5", "replicates=2")
+    narrow = cv.write_report(report.page.parent, width=3.4)
+    assert narrow.problems == [] and len(narrow.pictures) == 3
+
+
 def decide(claim, name, **columns):
     (check,) = (c for c in consistency.CHECKS if (c.claim, c.name) == (claim, name))
     return check.rule.decide(pd.DataFrame(columns)).verdict
