@@ -25,6 +25,8 @@ _SIGNS = {"both": (1, -1), "above": (1,), "below": (-1,)}
 
 
 class Bracket(NamedTuple):
+    """An interval that holds the supremum."""
+
     lower: float
     """The deviation of ``witness``, in float64."""
     upper: float

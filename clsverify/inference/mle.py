@@ -24,6 +24,8 @@ _LINK_RANGES = {"threshold": (-1e6, 1e6), "temperature": (math.log(1e-3), math.l
 
 
 class Fit(NamedTuple):
+    """An embedding: ``positions``, ``loglik``, ``converged``, ``evaluations`` and ``space``."""
+
     positions: np.ndarray
     """(n, dim) normal coordinates, inside the domain."""
     loglik: float

@@ -16,6 +16,8 @@ from .tiles import SIDE, Tile, as_positions, symmetric_matrix
 
 
 class Sample(NamedTuple):
+    """A graph with its true positions."""
+
     positions: np.ndarray
     """(n, dim) normal coordinates."""
     adjacency: np.ndarray
