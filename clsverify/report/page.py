@@ -35,8 +35,9 @@ def environment() -> jinja2.Environment:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text in which a symbol such as Γ_n gets its subscript."""
-    return Markup(re.sub(r"(?<!\w)(\d*[^\W\d_])_n(?!\w)", r"\1<sub>n</sub>", str(escape(text))))
+    """Escaped text with Γ_n's subscript, and ℓ̄'s bar, which fonts draw too faintly to see."""
+    marked = re.sub(r"(?<!\w)(\d*[^\W\d_])_n(?![a-z_])", r"\1<sub>n</sub>", str(escape(text)))
+    return Markup(marked.replace("ℓ̄", '<span style="text-decoration: overline">ℓ</span>'))
 
 
 def _table(table: pd.DataFrame, keys: Sequence[str] = ()) -> Markup:

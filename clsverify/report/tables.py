@@ -87,7 +87,10 @@ def tidy(table: pd.DataFrame, keys: Sequence[str]) -> tuple[pd.DataFrame, dict[s
     implied = rest and "version" in keys and not table.duplicated(rest).any()
     empty = [name for name in COUNTS[1:] if name in table and not table[name].any()]
     dropped = [*fixed, *empty, *(["version"] if implied else [])]
-    return table.drop(columns=dropped), {key: table[key].iloc[0] for key in fixed}
+    brief = table.drop(columns=dropped)
+    if "slope_se" in brief:
+        brief = brief.round({"low": 3, "high": 3, "predicted": 3})
+    return brief, {key: table[key].iloc[0] for key in fixed}
 
 
 def pivot(table: pd.DataFrame, keys: Sequence[str], key: str) -> pd.DataFrame:

@@ -139,7 +139,8 @@ RATES = [
 
 def _conditions(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows[rows["role"] == "check"]
-    keys = dict.fromkeys(["manifold", "link", *cv.varying_keys(rows, ["n", "estimator", "gamma"])])
+    swept = cv.varying_keys(rows, ["n", "estimator", "gamma", "truth_start"])
+    keys = dict.fromkeys(["manifold", "link", *swept])
     lines = []
     for values, series in rows.groupby(list(keys), dropna=False):
         first = series.iloc[0]

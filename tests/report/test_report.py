@@ -16,6 +16,7 @@ from matplotlib.image import imread
 
 import clsverify as cv
 from clsverify.report.build import scoreboard_text, write_index
+from clsverify.report.page import environment
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -76,6 +77,13 @@ def test_the_page_alone_works_in_chromium(report, tmp_path):
         [BROWSER, *flags, page.as_uri()], capture_output=True, text=True, timeout=180
     )
     assert 'data-seen="shrink · clsverify|true|0|true|true|2 supported"' in done.stdout
+
+
+def test_prose_is_escaped_before_its_symbols_are_set():
+    prose = environment().filters["prose"]
+    assert prose("2Γ_n <b> v_n² gamma_n t_now") == (
+        "2Γ<sub>n</sub> &lt;b&gt; v<sub>n</sub>² gamma_n t_now"
+    )
 
 
 def test_filter_style_width_and_out(cli, folder, tmp_path):
