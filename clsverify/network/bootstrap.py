@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..geometry.manifold import Manifold
 from ..inference.deviation import sup_deviation
-from ..models.alignment import align
 from ..models.arguments import check_count, check_positive
 from ..models.likelihood import edge_probabilities, kl_divergence, kl_null, mean_log_likelihood
 from ..models.simulate import simulate
@@ -20,7 +18,7 @@ from ..theory.bounds import theorem4_bound
 from . import goodness
 from .domain import Progress, refit
 from .model import NetworkFit
-from .pairs import gaps
+from .uncertainty import displacements, node_table, uncertainty_notes
 
 DEFAULT_REPLICATES = 200
 MAX_REPLICATES = 10_000
@@ -41,7 +39,8 @@ class Bootstrap:
     summary: pd.DataFrame
     """``quantity``, ``mean`` and ``mean_se``, in nats per dyad."""
     uncertainty: pd.DataFrame
-    """Each node's ``median`` and 90th-percentile (``q90``) distance from its aligned refits."""
+    """Each node's ``median`` and 90th-percentile (``q90``) distance from its aligned refits; in
+    hyperbolic space also the median error in its ``radius``, and in its ``angle`` in degrees."""
     goodness: pd.DataFrame
     """Features of the network, beside those of the simulated ones."""
     envelopes: pd.DataFrame
@@ -91,15 +90,14 @@ def bootstrap_network(
     observed = goodness.features(fit.network.adjacency)
     simulated = [each["features"] for each in good]
     checks = goodness.summaries(observed, simulated)
-    median, q90 = np.quantile([each["errors"] for each in good], [0.5, 0.9], axis=0)
-    nodes = {"node": fit.network.names, "degree": fit.network.degrees}
+    nodes = node_table(fit, [each["errors"] for each in good])
     return Bootstrap(
         rows,
         summary,
-        pd.DataFrame(nodes | {"median": median, "q90": q90}),
+        nodes,
         checks,
         goodness.envelopes(observed, simulated),
-        (*notes, *_findings(fit, summary, checks, median)),
+        (*notes, *_findings(fit, summary, checks, nodes)),
     )
 
 
@@ -118,14 +116,11 @@ def _replicate(fit: NetworkFit, replicate: int) -> dict[str, Any]:
     network = dataclasses.replace(fit.network, adjacency=graph)
     found = refit(network, space, seed=seeds[1], effort=fit.effort)
     of_truth = mean_log_likelihood(space, graph, truth, missing) * n * (n - 1) / 2 / network.dyads
-    errors = np.full(n, np.nan)
-    if type(space.manifold).translate is not Manifold.translate:
-        errors = gaps(space.manifold, align(space, found.positions, truth), truth)
     values = {
         "converged": found.converged,
         "loglik_gain": found.loglik - of_truth,
         "kl_gap": kl_divergence(space, truth, found.positions),
-        "errors": errors.astype(np.float32),
+        "errors": displacements(space, found.positions, truth),
         "features": goodness.features(graph),
     }
     if n <= MOST_BRACKETED:
@@ -160,19 +155,14 @@ def _count_note(rows: pd.DataFrame, wanted: int, seconds: float) -> str:
 
 
 def _findings(
-    fit: NetworkFit, summary: pd.DataFrame, checks: pd.DataFrame, median: np.ndarray
+    fit: NetworkFit, summary: pd.DataFrame, checks: pd.DataFrame, nodes: pd.DataFrame
 ) -> list[str]:
     mean = dict(zip(summary["quantity"], summary["mean"], strict=True))
     notes = [
         f"If the model is true, a refit's KL gap is {mean['kl_gap']:.3g} nats per dyad, against "
         f"{mean['kl_null']:.3g} for a constant edge probability."
     ]
-    if np.isfinite(typical := np.median(median)):
-        ends = (fit.positions[end] for end in fit.network.adjacency.nonzero())
-        notes.append(
-            f"The median node is refitted {typical:.3g} from its position; the median edge is "
-            f"{np.median(gaps(fit.space.manifold, *ends)):.3g} long."
-        )
+    notes += uncertainty_notes(fit, nodes)
     if math.isnan(mean["gamma_lower"]):
         notes.append(f"Γ_n is not bracketed above {MOST_BRACKETED:,} nodes.")
     else:

@@ -1,6 +1,7 @@
 """Fits positions and link in a domain that is widened until it no longer holds the fit back."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..geometry.euclidean import Euclidean
 from ..geometry.hyperbolic import MAX_RADIUS, Hyperbolic
-from ..geometry.manifold import Manifold
+from ..geometry.manifold import Manifold, unit_rows
 from ..geometry.sphere import Sphere
 from ..inference.mle import Fit, fit
 from ..models.space import LatentSpace
@@ -24,9 +25,9 @@ UNIT_TEMPERATURE = 0.5
 
 _SMALL = 256
 _MOST_WIDENINGS = 8
-_ONLY_CLIMB = 0.0
-_QUICK_RADIUS = 19.0
-"""Up to it, a hyperbolic search runs in float32."""
+_ONLY_CLIMB, _FEW_JUMPS = 0.0, 0.1
+_QUICK_RADIUS = 18.5
+"""A hyperbolic search runs in float32 while twice the radius less the threshold is at most this."""
 
 
 def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
@@ -34,7 +35,12 @@ def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
     density = network.edges / network.dyads
     kind = LatentSpace.standard(manifold, n=network.nodes, dim=dim).manifold
     if isinstance(kind, Hyperbolic):
-        radius = threshold = min(2 * math.log(4 / density), _QUICK_RADIUS)
+        threshold, degrees = 2 * math.log(4 / density), network.degrees + 1
+        # Degrees fall as exp(−r/2). A large network cannot afford to find the room that its
+        # least connected nodes need by widening, which runs in float64.
+        room = 2 * math.log(max(1, degrees.mean() / np.quantile(degrees, 0.15)))
+        radius = min(threshold + room * (network.nodes > 2 * _SMALL), _QUICK_RADIUS)
+        threshold = max(min(threshold, radius), 2 * radius - _QUICK_RADIUS)
     else:
         radius, threshold = 3.5 / density ** (1 / dim), 3.0
     return LatentSpace.standard(
@@ -62,7 +68,7 @@ def fit_geometry(
 
     def search(space: LatentSpace, start: np.ndarray | None, effort: float) -> Fit:
         nonlocal spent
-        stage = "searching" if start is None else "widening the domain"
+        stage = "searching" if start is None else "refining"
         found = fit(
             network.adjacency,
             space,
@@ -76,6 +82,18 @@ def fit_geometry(
         spent += found.evaluations
         return found._replace(evaluations=spent)
 
+    def widen(best: Fit) -> Fit:
+        for _ in range(_MOST_WIDENINGS):
+            wider = _wider(best.space.manifold)
+            if not on_boundary(best, 0.95) or wider == best.space.manifold.radius:
+                break
+            before = best.loglik
+            best = search(_with_radius(best.space, wider), best.positions, _ONLY_CLIMB)
+            slight = (best.loglik - before) * network.dyads < max(0.05, 1e-3 * network.nodes)
+            if slight or separation(network, best) == "separable":
+                break
+        return best
+
     if radius is not None:
         space = _with_radius(space, radius)
         space.manifold.validate()
@@ -85,15 +103,11 @@ def fit_geometry(
         return _in_units(best)
     if not isinstance(space.manifold, Euclidean | Hyperbolic):
         return best
-    for _ in range(_MOST_WIDENINGS):
-        wider = _wider(best.space.manifold)
-        if not on_boundary(best, 0.95) or wider == best.space.manifold.radius:
-            break
-        before = best.loglik
-        best = search(_with_radius(best.space, wider), best.positions, _ONLY_CLIMB)
-        slight = (best.loglik - before) * network.dyads < max(0.05, 1e-3 * network.nodes)
-        if slight or separation(network, best) == "separable":
-            break
+    best = widen(best)
+    # With more room, single nodes may gain by jumping; but the search can also lose its way.
+    if effort > 1 and best.space.manifold != space.manifold and not separation(network, best):
+        again = search(best.space, best.positions, _FEW_JUMPS * effort)
+        best = widen(again) if again.loglik > best.loglik else best
     return _trimmed(best)
 
 
@@ -143,4 +157,14 @@ def _in_units(found: Fit) -> Fit:
 def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> Fit:
     """The blind fit of positions alone, in a space that was fitted before."""
     effort *= min(1, _scale_of_effort(network.nodes))
-    return fit(network.adjacency, space, seed=seed, missing=network.missing, effort=effort)
+    search = functools.partial(fit, network.adjacency, seed=seed, missing=network.missing)
+    if not isinstance(space.manifold, Hyperbolic) or not network.edges:
+        return search(space, effort=effort)
+    # A search that starts in a wide hyperbolic domain gets stuck, so it starts as the first did.
+    tight = first_space(network, "hyperbolic", space.manifold.dim)
+    rough = search(tight, free=("threshold", "temperature"), effort=effort)
+    # Moving every node outward by δ adds about 2δ to every distance.
+    outward = (space.link.threshold - rough.space.link.threshold) / 2
+    lengths = np.linalg.norm(rough.positions, axis=1, keepdims=True) + outward
+    start = lengths.clip(0.1, space.manifold.radius) * unit_rows(rough.positions)
+    return search(space, start=start, effort=min(effort, _FEW_JUMPS))

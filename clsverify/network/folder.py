@@ -4,7 +4,6 @@ import functools
 import io
 import json
 import os
-import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -38,8 +37,9 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds {taken[0]}, but no earlier fit: choose another folder")
     if taken:
         _record(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder, prefix=".").close()
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write to {folder}: {nearest} is no folder that you may write in")
 
 
 def write_model(fit: NetworkFit, folder: Path, boot: Bootstrap | None = None) -> None:

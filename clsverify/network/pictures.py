@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 MOST_EDGES = 6000
 _NAMED_UP_TO, _HUBS_NAMED = 70, 20
-_STEPS = np.linspace(0, 1, 17)[:, None]
+_STEPS = np.linspace(0, 1, 25)[:, None]
 _HALF_GLOBE = np.array([1.05, 0])
 
 
@@ -47,24 +47,29 @@ def plot_network(
 
 
 def draw_embedding(figure: "Figure", fit: NetworkFit, boot: Bootstrap | None) -> pd.DataFrame:
-    known = boot is not None and len(boot.uncertainty) and boot.uncertainty["median"].notna().all()
-    values = boot.uncertainty["median"].to_numpy() if boot and known else None
+    labels = {
+        "angle": "median angle from the aligned refits (degrees)",
+        "median": "median distance from the aligned refits",
+    }
+    shade = next((key for key in labels if boot and key in boot.uncertainty), "")
+    values = boot.uncertainty[shade].to_numpy() if boot and shade else None
     points, lines = _layout(fit)
     if isinstance(fit.space.manifold, Hyperbolic):
         # The disc crowds almost every node against its rim, so true radii are shown beside it.
         disc, native = panels(figure, 1, 2, aspect=1)[0]
         _draw(disc, fit, points, lines, values, named=0)
         flat = _principal(fit.positions)
-        _draw(native, fit, flat, flat[_shown_edges(fit)], values, rim=fit.space.manifold.radius)
+        _draw(native, fit, flat, flat[_shown_edges(fit)], values, rim=False)
         disc.set_title("Poincaré disc")
-        native.set_title("distance from the centre to scale")
+        native.set_title("normal coordinates")
     else:
         globe = isinstance(fit.space.manifold, Sphere) and fit.space.manifold.dim > 1
         _draw(panels(figure, aspect=0.75 if globe else 1.2)[0, 0], fit, points, lines, values)
     if values is not None:
-        label = "median distance from the aligned refits"
         dots = figure.axes[0].collections[-1]
-        figure.colorbar(dots, ax=figure.axes, label=label, location="bottom", shrink=0.5, aspect=35)
+        figure.colorbar(
+            dots, ax=figure.axes, label=labels[shade], location="bottom", shrink=0.5, aspect=35
+        )
     return pd.DataFrame({"node": fit.network.names, "x": points[:, 0], "y": points[:, 1]})
 
 
@@ -105,11 +110,11 @@ def _layout(fit: NetworkFit) -> tuple[np.ndarray, np.ndarray]:
     manifold, edges = fit.space.manifold, _shown_edges(fit)
     if isinstance(manifold, Hyperbolic):
         points = to_poincare_disc(_principal(fit.positions))
-        a, b = (points @ [1, 1j])[edges].T[:, :, None]
-        # The geodesic is a radius once one of its ends has been moved to the centre.
-        far = (b - a) / (1 - a.conj() * b + 1e-15) * _STEPS.T
-        arcs = (far + a) / (1 + a.conj() * far + 1e-15)
-        return points, np.stack([arcs.real, arcs.imag], axis=-1)
+        # Geodesics are straight in Klein's disc; these steps space them evenly in Poincaré's.
+        klein = 2 * points / (1 + (points**2).sum(axis=1, keepdims=True))
+        chords = _between(klein, edges, (1 - np.cos(np.pi * _STEPS)) / 2)
+        depths = np.sqrt(np.maximum(0, 1 - (chords**2).sum(axis=-1, keepdims=True)))
+        return points, chords / (1 + depths)
     if isinstance(manifold, Sphere):
         unit = unit_vectors(manifold, fit.positions)
         if manifold.dim == 1:
@@ -118,12 +123,16 @@ def _layout(fit: NetworkFit) -> tuple[np.ndarray, np.ndarray]:
         pole = np.linalg.svd(unit.mean(axis=0)[None])[2]
         height = unit @ pole[0] * np.copysign(1, unit.mean(axis=0) @ pole[0])
         unit = unit_rows(np.column_stack([_principal(unit @ pole[1:].T), height]))
-        arcs = unit_rows(unit[edges[:, :1]] * (1 - _STEPS) + unit[edges[:, 1:]] * _STEPS)
+        arcs = unit_rows(_between(unit, edges, _STEPS))
         lines = _hemispheres(arcs)
         lines[:, 1:][np.diff(arcs[..., 2] < 0, axis=1)] = np.nan
         return _hemispheres(unit), lines
     points = _principal(fit.positions)
     return points, points[edges]
+
+
+def _between(points: np.ndarray, edges: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    return points[edges[:, :1]] * (1 - steps) + points[edges[:, 1:]] * steps
 
 
 def _hemispheres(unit: np.ndarray) -> np.ndarray:
@@ -140,7 +149,7 @@ def _draw(
     points: np.ndarray,
     lines: np.ndarray,
     values: np.ndarray | None,
-    rim: float = 1.0,
+    rim: bool = True,
     named: int | None = None,
 ) -> None:
     manifold, n, degrees = fit.space.manifold, fit.network.nodes, fit.network.degrees
@@ -148,12 +157,11 @@ def _draw(
     outline = functools.partial(Circle, fill=False, color="0.5", lw=0.6)
     if isinstance(manifold, Sphere) and manifold.dim > 1:
         for side, title in ((-1, "near side"), (1, "far side")):
-            for reach in (1, 0.707, 0.366):
-                ax.add_patch(outline((side * _HALF_GLOBE[0], 0), reach, alpha=reach**2))
+            ax.add_patch(outline((side * _HALF_GLOBE[0], 0), 1))
             ax.text(side * _HALF_GLOBE[0], 1.03, title, ha="center", va="bottom")
         ax.set_axis_off()
-    elif isinstance(manifold, Hyperbolic | Sphere):
-        ax.add_patch(outline((0, 0), rim))
+    elif rim and isinstance(manifold, Hyperbolic | Sphere):
+        ax.add_patch(outline((0, 0), 1))
         ax.set_axis_off()
     else:
         ax.set(xlabel="$x_1$", ylabel="$x_2$")
@@ -161,7 +169,7 @@ def _draw(
     ax.add_collection(LineCollection(list(lines), colors="0.35", lw=0.4, alpha=alpha, zorder=1))
     sizes = np.clip(1200 / n, 0.6, 16) * (0.4 + np.sqrt(degrees / degrees.mean()))
     shades = {"color": "C0"} if values is None else {"c": values, "cmap": "viridis"}
-    ax.scatter(points[:, 0], points[:, 1], sizes, lw=0, zorder=2, rasterized=n > 2000, **shades)  # type: ignore[arg-type]
+    ax.scatter(points[:, 0], points[:, 1], sizes, lw=0, zorder=2, rasterized=n > 2000, **shades)
     count = (n if n <= _NAMED_UP_TO else _HUBS_NAMED) if named is None else named
     _name_nodes(ax, fit, points, np.argsort(-degrees, kind="stable")[:count])
 

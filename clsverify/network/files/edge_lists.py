@@ -53,7 +53,7 @@ def read_edge_list(rows: Rows, header: bool | None, columns: Sequence[str | int]
     if table.weights:
         weights = _weights(table)
         unknown, present = arcs[np.isnan(weights)], np.nan_to_num(weights) != 0
-        if zeros := np.count_nonzero(weights == 0):
+        if zeros := int((weights == 0).sum()):
             dropped.append(f"{counted(zeros, 'row')} of weight 0")
         arcs = arcs[present]
         dropped += weight_losses(weights[present])
@@ -71,6 +71,8 @@ def edge_table(
     dropped = [f"the title on line {rows.lines[0]}"] * bool(start)
     cells, lines = rows.cells[start:], rows.lines[start:]
     declared, names = None, None
+    if _has_row_numbers(cells):
+        cells, header = [["", *cells[0]], *cells[1:]], True
     if len(cells[0]) < 2:
         raise InputError(f"line {lines[0]} has one name, and an edge needs two")
     if header is None and (declared := declared_nodes(cells[0], cells[1:], lines[0])):
@@ -83,9 +85,6 @@ def edge_table(
             raise InputError("it holds a header and no edges")
         if all(map(is_number, names)):
             names = None
-        elif all(len(row) == len(names) + 1 and row[-1] for row in cells):
-            # R leaves its column of row numbers without a name.
-            names = ["", *names] if len({row[0] for row in cells}) == len(cells) else names
     _check_widths(cells, lines, names, rows.separator)
     chosen = _chosen(columns, names, cells) if columns else header_columns(names or ["a", "b"])
     table = [list(column) for column in itertools.zip_longest(*cells, fillvalue="")]
@@ -125,13 +124,20 @@ def _names_columns(cells: list[list[str]], line: int, columns: Sequence[str | in
     return by_name or is_header(cells[0], cells[1:], line)
 
 
+def _has_row_numbers(cells: list[list[str]]) -> bool:
+    """R numbers the rows of a table, and gives that column no name."""
+    width, worded = len(cells[0]) + 1, not any(map(is_number, cells[0]))
+    numbered = (len(row) == width and row[0] == str(k) for k, row in enumerate(cells[1:], 1))
+    return worded and width > 2 and len(cells) > 2 and all(numbered)
+
+
 def _title_rows(rows: Rows) -> int:
     """How many rows stand above a header, or cannot be edges."""
     head = rows.cells[: _MOST_TITLE_ROWS + 1]
     numeric = all(map(is_number, rows.cells[-1][:2]))
     start = 0
     for index, row in enumerate(head[:-1]):
-        if named_ends(row):
+        if named_ends(row) or _has_row_numbers(rows.cells[index:]):
             return index
         prose = numeric and not any(map(is_number, row[:2])) and len(row) != len(rows.cells[-1])
         if index == start and (not any(row[1:]) or (prose and rows.separator.isspace())):
@@ -146,7 +152,9 @@ def _check_widths(
 ) -> None:
     """Rows may leave off empty cells under a header; any other difference is a fault."""
     widths = Counter(map(len, cells))
-    usual = len(names) if names and separator != " " else widths.most_common(1)[0][0]
+    usual = widths.most_common(1)[0][0]
+    if names:
+        usual = min(usual, len(names)) if separator == " " else len(names)
     if set(widths) == {usual}:
         return
     for line, row in zip(lines, cells, strict=True):

@@ -1,6 +1,7 @@
 """Adjacency matrices in delimited text, with labels on both sides, one or neither."""
 
 import math
+from typing import NoReturn
 
 import numpy as np
 
@@ -59,7 +60,8 @@ def _matrix(cells: list[list[str]], lines: list[int]) -> Network | None:
     n, width = len(body), max(map(len, cells))
     down = [row[0] for row in body]
     across = top[-n:] if len(top) in (n, n + 1) else []
-    if width == n + 1 and across and (not top[0] or len(top) == n or set(across) == set(down)):
+    matched = set(across) == set(down) and len(set(down)) == n > 2
+    if width == n + 1 and across and (not top[0] or matched):
         if len(set(across)) < n:
             return None if n < 4 else _refuse_labels(across, down)
         values = _values([row[1:] for row in body], n)
@@ -122,7 +124,7 @@ def _refuse_cells(block: list[list[str]], lines: list[int], n: int) -> None:
             raise InputError(f"line {line}: the matrix entry {odd[0]!r} is not a number or NA")
 
 
-def _refuse_labels(across: list[str], down: list[str]) -> None:
+def _refuse_labels(across: list[str], down: list[str]) -> NoReturn:
     odd = sorted(set(across) ^ set(down))
     cause = f"{odd[0]!r} labels only a row or only a column" if odd else "a label is repeated"
     raise InputError(f"an adjacency matrix has one row and one column for each node, but {cause}")

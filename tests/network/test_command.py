@@ -1,0 +1,115 @@
+"""`clsverify fit`, its folder, and the sweep that it sets up."""
+
+import dataclasses
+import json
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import clsverify as cv
+from clsverify.cli import main
+from clsverify.network import pictures
+
+ODD = {0: "007", 1: "7", 2: "<script>$x^$", 3: "=1+1", 4: "Lee, Zoë", 33: "灿圾"}
+
+
+@pytest.fixture(scope="module")
+def club(tmp_path_factory):
+    path = tmp_path_factory.mktemp("club") / "club.csv"
+    graph = nx.relabel_nodes(nx.karate_club_graph(), lambda node: ODD.get(node, f"n{node}"))
+    nx.to_pandas_edgelist(graph).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def folder(club):
+    pairs, out = club.with_name("pairs.csv"), club.with_name("out")
+    pairs.write_text("who,whom\n007,7\n7,n32\n")
+    assert main(["fit", str(club), "--bootstrap=3", f"--predict={pairs}", f"--out={out}"]) == 0
+    return out
+
+
+def test_the_files_describe_one_model(folder):
+    record = json.loads((folder / "fit.json").read_text())
+    assert (record["nodes"], record["edges"], record["manifold"]) == (34, 78, "euclidean")
+    assert record["bootstrap"]["replicates"] == len(pd.read_csv(folder / "bootstrap.csv")) == 3
+    x = pd.read_csv(folder / "positions.csv", dtype={"node": str}, index_col="node")
+    assert list(x) == ["x1", "x2"]
+    assert {"007", "7", "'=1+1", "Lee, Zoë"} <= set(x.index)
+    logit = record["threshold"] - np.linalg.norm(x.loc["007"] - x.loc["7"])
+    predicted = pd.read_csv(folder / "predictions.csv")
+    assert predicted["probability"][0] == pytest.approx(1 / (1 + np.exp(-logit)))
+    assert list(predicted["observed"]) == [1, 0]
+    fit = cv.load_fit(folder)
+    assert "=1+1" in fit.network.names
+    exact = cv.log_likelihood(fit.space, fit.network.adjacency, x.to_numpy())
+    assert exact == pytest.approx(record["loglik"])
+
+
+def test_the_page_is_offline_and_names_stay_text(folder):
+    page = (folder / "report.html").read_text()
+    assert page.count('src="data:image/png') == page.count("<img") == 2
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+
+
+def test_the_fit_is_the_truth_of_a_sweep(folder, tmp_path, capsys):
+    words = ["experiment=fitted", "--config-dir", str(folder / "conf"), "workers=0", "report=false"]
+    assert main(["run", *words, "--dry-run", f"out={tmp_path}"]) == 0
+    fit = cv.load_fit(folder)
+    study = folder / "conf" / "experiment" / "fitted.yaml"
+    study.write_text(study.read_text().partition("blocks:")[0])
+    assert main(["run", *words, f"out={tmp_path}", "n=34", "replicates=1", "gamma=none"]) == 0
+    row = cv.load_results(tmp_path).iloc[0]
+    assert row["kl_null"] == pytest.approx(cv.kl_null(fit.space, fit.positions))
+
+
+def test_a_new_fit_replaces_only_a_fit(club, tmp_path, capsys):
+    (tmp_path / "positions.csv").write_text("mine")
+    assert main(["fit", str(club), f"--out={tmp_path}"]) == 2
+    assert "no earlier fit" in capsys.readouterr().err
+    assert (tmp_path / "positions.csv").read_text() == "mine"
+    fit = cv.fit_network(club)
+    cv.write_fit(fit, tmp_path / "fit", predict=[("7", "007")])
+    (tmp_path / "fit" / "notes.txt").write_text("mine")
+    assert main(["fit", str(club), "--bootstrap=0", f"--out={tmp_path / 'fit'}"]) == 0
+    assert not (tmp_path / "fit" / "predictions.csv").exists()
+    assert (tmp_path / "fit" / "notes.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--dim=two"], "--dim takes"),
+        (["--bootstrap=-1"], "--bootstrap must"),
+        (["--manifold=torus"], "unknown manifold"),
+        (["--seed=-1"], "seed must"),
+        (["--predict=absent.csv"], "No such file"),
+        (["--missing=pairs.csv"], "line 2: the network has no node named 'nobody'"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_nothing(club, tmp_path, monkeypatch, capsys, words, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pairs.csv").write_text("7,007\n7,nobody\n")
+    assert main(["fit", str(club), *words]) == 2
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("manifold", "dim"),
+    [("hyperbolic", 2), ("hyperbolic", 3), ("euclidean", 1), *(("sphere", d) for d in (1, 2, 3))],
+)
+def test_edges_are_drawn_from_node_to_node(folder, manifold, dim):
+    fit, space = cv.load_fit(folder), cv.LatentSpace.standard(manifold, n=34, dim=dim)
+    fit = dataclasses.replace(fit, space=space, positions=cv.sample_positions(space, n=34))
+    ax = cv.plot_network(fit, Figure().add_subplot())
+    points, lines = pictures._layout(fit)
+    assert np.array_equal(ax.collections[-1].get_offsets(), points)
+    assert lines[:, 0] == pytest.approx(points[pictures._shown_edges(fit)[:, 0]])
+    if (manifold, dim) == ("hyperbolic", 2):
+        along = cv.distances(space, cv.from_poincare_disc(lines[0]))
+        assert along[0] + along[-1] == pytest.approx(along[0, -1])

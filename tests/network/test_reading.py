@@ -1,0 +1,219 @@
+"""Each format, as people save it, gives the right graph or a message with the cause."""
+
+import csv
+import gzip
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import clsverify as cv
+from clsverify.network.files import reading
+from clsverify.network.graph import as_network
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+KITE = {("1", "2"), ("2", "3"), ("1", "3"), ("3", "4")}
+NAMED = {("ann", "bob"), ("bob", "cy"), ("ann", "cy"), ("cy", "dee")}
+
+
+def edges(network):
+    names = network.names
+    return {tuple(sorted((names[a], names[b]))) for a, b in cv.edge_list(network.adjacency)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_content(content, **options):
+        path = tmp_path / "network"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return cv.read_network(path, **options)
+
+    return from_content
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the public networks are not beside the checkout")
+def test_public_networks_have_their_published_sizes():
+    sources = pd.read_csv(DATA / "sources.tsv", sep="\t").query("file.str.startswith('graphs')")
+    assert len(sources) > 10
+    for row in sources.itertuples():
+        whole = cv.read_network(DATA / row.file)
+        part = whole.largest_component()
+        sizes = whole.nodes, whole.edges, part.nodes, part.edges
+        assert sizes == (row.nodes, row.edges, row.lcc_nodes, row.lcc_edges), row.file
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2\n2 3\n3 1\n3 4",
+        "\ufeff1,2\r\n\r\n2,3\r\n3,1\r\n,\r\n3,4\r\n",
+        "1 2\r2 3\r3 1\r3 4\r",
+        "# Nodes: 4\n# FromNodeId\tToNodeId\n1\t2\n2 3\n3\t1\n3\t4\n",
+        "#from to\n1 2\n#2 4\n2 3 # a remark\n3 1\n3 4\n",
+        "% sym posweighted\n% 4 4 4\n1 2 1\n2 3 5\n3 1 1\n3 4 1\n",
+        "1 2 0,5\n2 3 1,5\n3 1 2\n3 4 1,5\n",
+        "1;2;0,5\n2;3;1,5\n3;1;2\n3;4;1,5\n",
+        "1 2 {}\n2 3 {'weight': 4, 'kind': 'a'}\n3 1 {}\n3 4 {}\n",
+        "u v\n1 2\n2 3\n3 1\n3 4\n",
+        "Who knows whom in 2020\n1 2\n2 3\n3 1\n3 4\n",
+        "My network,,\n,,\nId,Target,Source\n7,1,2\n8,2,3\n9,3,1\n10,3,4\n",
+        ",u,v\n0,1,2\n1,2,3\n2,3,1\n3,3,4\n",
+        '"V1" "V2"\n"1" 1 2\n"2" 2 3\n"3" 3 1\n"4" 3 4\n',
+        "sep=;\nfrom;to\n1;2\n2;3\nfrom;to\n3;1\n3;4\n",
+        "source,target,weight\n1,2,1\n2,3,2\n1,4,0\n3,1,\n3,4,-1\n",
+        "4 4\n1 2 1\n2 3 1\n3 1 1\n3 4 1\n",
+        "4 4 4\n1 2\n2 3\n3 1\n3 4\n",
+        "4 7\n1 2\n2 3\n3 1\n3 4\n2 1\n3 2\n4 3\n",
+        "0 1 1 0\n1 0 1 0\n1 1 0 1\n0 0 1 0\n",
+        "1,2,3,4\n0,1,1,0\n1,0,1,0\n1,1,0,1\n0,0,1,0\n",
+        "id,1,2,3,4\n1,0,1,1,0\n2,1,0,1,0\n3,1,1,0,1\n4,0,0,1,0\n",
+        "%MatrixMarket matrix coordinate real general\n4 4 5\n1 2 1\n2 3 1\n3 1 1\n3 4 2\n1 4 0\n",
+        "*Vertices 4\n*Arcs\n1 2\n*Edgeslist\n3 1 2 4",
+        "graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ] node [ id 4 ]\n"
+        + "".join(f"edge [ source {a} target {b} ]" for a, b in [*KITE, (2, 1)])
+        + "]",
+    ],
+)
+def test_numbered_nodes(read, text):
+    for content in (text, gzip.compress(text.encode())):
+        network = read(content)
+        assert (edges(network), network.nodes) == (KITE, 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann bob\nbob cy\ncy ann\ncy dee\n",
+        "ann, bob\nbob, cy\ncy, ann\ncy, dee\n",
+        "SOURCE|TARGET\nann|bob\nbob|cy\ncy|ann\ncy|dee\n",
+        "person1\tperson2\nann\tbob\nbob\tcy\ncy\tann\ncy\tdee\n",
+        "who,whom,times\nann,bob,1\nbob,cy,2\ncy,ann,1\ncy,dee,1\n",
+        ",ann,bob,cy,dee\nann,0,1,1,0\nbob,1,0,1,0\ncy,1,1,0,1\ndee,0,0,1,0\n",
+        "Friends;;;;\n;dee;cy;bob;ann\nann;;1;1;\nbob;;1;;1\ncy;1;;1;1\ndee;;1;;\n",
+        "ann bob cy dee\nann 0 1 1 0\nbob 1 0 1 0\ncy 1 1 0 1\ndee 0 0 1 0\n",
+        ",ann,bob,cy,dee\nann,NA,NA,NA,NA\nbob,1,NA,NA,NA\ncy,1,1,NA,NA\ndee,0,0,1,NA\n",
+    ],
+)
+def test_named_nodes(read, text):
+    network = read(text)
+    assert (edges(network), network.nodes, network.missing) == (NAMED, 4, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("007 7\n7 7e0\nNA 007\n", ["007", "7", "7e0", "NA"]),
+        ('from,to\n"Lee, Zoë",Zoe\u0308\nZoë,"a ""b"""\n', ["Lee, Zoë", "Zoë", 'a "b"']),
+        ("#a,#b\n#b,#c\n", ["#a", "#b", "#c"]),
+        ("% bip unweighted\n1 1\n1 2\n", ["left 1", "right 1", "right 2"]),
+        ("4 2\n1 2 1\n2 3 1\n", ["1", "2", "3", "4"]),
+        (
+            'graph [ node [ id 1 label 007 ] node [ id 2 label "Zo&#235; &amp;lt; label 1" ]\n'
+            'node [ id 3 label "x" ] node [ id 4 label "x" ] edge [ source 1 target 2 ] ]',
+            ["007", "Zoë &lt; label 1", "x (3)", "x (4)"],
+        ),
+    ],
+)
+def test_names_stay_text(read, text, names):
+    assert read(text).names == names
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no edges"),
+        ("source,target\n", "header and no edges"),
+        ("person,friend\nann,bob\nbob,cy\n", "line 1.*--header"),
+        ("5 4\n1 2\n2 3\n3 5\n5 1\n", "line 1.*--header"),
+        ("1 2\n2 3\n4\n", "line 3 has 1 cell"),
+        ("1 2 3\n2 1\n3 1\n", "line 1 has 3 cells"),
+        ("from,to\nLee, Zoë,ann\n", "line 2 has 3 cells"),
+        ("Boston New York\nBoston San Diego\n", "names may hold spaces"),
+        ("from,to\nann,\n", "line 2 has no name in column 2"),
+        ('from,to\n"ann,bob\ncy,dee\n', "line 2.*quotation mark"),
+        ("1 2 1\n2 3 0\n1 3 1\n3 4 1\n", "line 2 has 0 in column 3"),
+        ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
+        ("ann,bob\n#x,cy\nbob,cy\n", "line 2 may be a comment"),
+        ("year,seller,buyer\n2001,a,b\n2002,b,c\n2002,c,a\n", "column 3.*--columns"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "adjacency matrix"),
+        (",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,0\nx,0,0,0,0\n", "'d' labels only"),
+        (",a,b,c\na,0,1,0\nb,1,0,yes\nc,0,1,0\n", "line 3.*'yes'"),
+        ("%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n", "2 by 3"),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "(?i)truncated"),
+        ("%%MatrixMarket matrix coordinate pattern general\n99999999 99999999 0\n", "limit"),
+        ("*Vertices 99999999999\n", "limit"),
+        ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "(?i)unknown target"),
+        ("graph [ node [ id 1 ] ]\ngraph [ node [ id 1 ] ]", "2 graphs"),
+        ("<graphml><graph><node id='a'></graph>", "(?i)mismatch|tag"),
+        ('{"nodes": [], "links": []}', "JSON"),
+        ("a,b\nZoë,b\n".encode("cp1252"), "line 2 is not UTF-8"),
+        ("a,b\n".encode("utf-16"), "not UTF-8"),
+        (gzip.compress(b"1 2\n" * 99)[:-12], "ended before"),
+    ],
+)
+def test_doubtful_files_are_refused_with_the_cause(read, content, cause):
+    with pytest.raises(cv.InputError, match=cause):
+        read(content)
+
+
+def test_options_settle_what_is_ambiguous(read):
+    assert read("person,friend\nann,bob\n", header=True).names == ["ann", "bob"]
+    assert read("person,friend\nann,bob\n", header=False).edges == 2
+    dyads = "1 2 1\n2 3 0\n1 3 1\n3 4 1\n"
+    assert [read(dyads, columns=c).edges for c in ([1, 2], [1, 2, 3])] == [4, 3]
+    trade = "year,seller,buyer\n2001,a,b\n2002,b,c\n"
+    assert read(trade, columns=["Seller", "buyer"]).names == ["a", "b", "c"]
+    with pytest.raises(cv.InputError, match="no column 'x'"):
+        read(trade, columns=["x", "buyer"])
+
+
+def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_BYTES", 1000)
+    with pytest.raises(cv.InputError, match="limit"):
+        read(gzip.compress(b"1 2\n" * 1000))
+
+
+def test_one_line_says_what_was_dropped(read):
+    network = read("from,to,weight\na,b,2\nb,a,1\na,b,1\nc,c,1\nb,c,1\na,c,NA\n")
+    assert network.describe() == (
+        "3 nodes and 2 edges, with 1 missing dyad; "
+        "dropped 1 loop, 1 repeated edge, 1 reverse edge, weights"
+    )
+
+
+def test_na_in_a_matrix_is_a_missing_dyad(read):
+    network = read(",a,b,c\na,0,1,NA\nb,1,0,1\nc,NA,1,0\n")
+    assert (network.dyads, network.edges, network.missing[0, 2]) == (2, 2, True)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 999), directed=st.booleans())
+def test_what_other_libraries_write_is_read_back(tmp_path_factory, seed, directed):
+    graph = nx.gnp_random_graph(12, 0.3, seed=seed, directed=directed)
+    numbered = {tuple(sorted((str(a + 1), str(b + 1)))) for a, b in graph.edges}
+    graph = nx.relabel_nodes(graph, lambda node: f"é, {node:03}")
+    expected = {tuple(sorted(edge)) for edge in graph.edges}
+    path = tmp_path_factory.mktemp("written") / "graph.mtx"
+    writers = [nx.write_gml, nx.write_graphml, nx.write_pajek]
+    writers += [lambda g, to: nx.to_pandas_adjacency(g).to_csv(to)]
+    writers += [lambda g, to: nx.to_pandas_edgelist(g).to_csv(to, quoting=csv.QUOTE_ALL, sep=";")]
+    for write in writers:
+        write(graph, path)
+        assert edges(cv.read_network(path)) == expected
+    scipy.io.mmwrite(path, nx.to_scipy_sparse_array(graph))
+    assert edges(cv.read_network(path)) == numbered
+    assert edges(as_network(graph)) == edges(as_network(nx.to_pandas_adjacency(graph))) == expected
+
+
+def test_python_objects_are_checked():
+    with pytest.raises(cv.InputError, match="both named '7'"):
+        as_network(nx.Graph([(7, "7")]))
+    with pytest.raises(cv.InputError, match="from_pandas_edgelist"):
+        as_network(pd.DataFrame({"source": [0, 1], "target": [1, 2]}))
+    with pytest.raises(cv.InputError, match="square"):
+        as_network(np.ones((2, 3)))
