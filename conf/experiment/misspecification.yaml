@@ -1,7 +1,7 @@
 module: clsverify.experiments.misspecification
 description: Uniform convergence when the graph comes from a block model, a graphon or another manifold.
 claims: [theorem11]
-replicates: 4
+replicates: 6
 grid:
   n: [64, 128, 256]
 blocks:
@@ -9,6 +9,10 @@ blocks:
     grid:
       truth: [block, graphon, euclidean, hyperbolic, sphere]
       manifold: [euclidean, hyperbolic, sphere]
+  # The graphon's excess divergence falls slowly, so its slope takes more replicates.
+  graphon:
+    grid: {truth: graphon, manifold: [euclidean, hyperbolic]}
+    replicates: 12
   # Meets every hypothesis of Theorem 11 as printed: see docs/claims.md.
   coin:
     grid: {manifold: sphere, temperature: 2.0, estimator: none}
@@ -31,6 +35,5 @@ blocks:
     pin: {<<: *control, truth: sphere, temperature: 2.0, centring: conditional, estimator: random, replicates: 6}
 sizes:
   paper:
-    replicates: 6
     grid: {n: [64, 128, 256, 512]}
     blocks: {coin: {grid: {n: [64, 128, 256, 512, 1024]}, replicates: 10}}
