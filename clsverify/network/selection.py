@@ -156,7 +156,7 @@ def comparison_notes(table: pd.DataFrame) -> list[str]:
     flat = table["dim"] == 0
     choice = f"Cross-validation chose {names[table['verdict'] == 'chosen'].item()}"
     if tied := list(names[~flat & (table["verdict"] == "tied")]):
-        choice += f"; it is tied with {' and '.join(tied)}, so the data do not settle the geometry"
+        choice += f", but the data do not settle the geometry. Tied with it: {', '.join(tied)}"
     notes = [f"{choice}."]
     if rivals := list(names[flat & (table["verdict"] != "worse")]):
         notes.append(
