@@ -20,7 +20,7 @@ from omegaconf.errors import OmegaConfBaseException
 from .. import registry
 from ..errors import InputError
 from ..sweep.design import Block, Design, Source, listed, make_block
-from ..sweep.loading import kind_of, locate
+from ..sweep.loading import is_import_path, kind_of, locate
 from ..sweep.parameters import Schema
 from ..sweep.runner import make_seeds
 from .catalogue import BUNDLED, Catalogue, neighbours, read_yaml
@@ -148,7 +148,7 @@ def _parts(catalogue: Catalogue, blocks: list[Block], defaults: dict[str, Any]) 
                 part = _read_part(files[name])
                 if part["settings"] or part["target"] != registry.registered(kind).get(name):
                     parts[f"{kind}={name}"] = part
-            elif ":" in name or "." in name.lstrip("-0123456789."):
+            elif is_import_path(name):
                 parts[f"{kind}={name}"] = {"target": _target(name, [Path.cwd()]), "settings": {}}
     return dict(sorted(parts.items()))
 

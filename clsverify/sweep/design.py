@@ -7,11 +7,14 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from .. import registry
 from ..errors import InputError
 from .fingerprint import fingerprint
-from .loading import import_study, load_parts
+from .loading import import_study, is_import_path, load_parts
 from .parameters import at_least
+from .unsaved import unsaved_code
 
 ROLES = ("check", "control")
 
@@ -100,12 +103,12 @@ def _study_mark(study: Any) -> str:
     if inspect.ismodule(study):
         starts += [(study.__name__, "replicate"), (study.__name__, "Parameters")]
     if version is None:
-        return fingerprint(starts, _unsaved(study.replicate))
+        return fingerprint(starts, unsaved_code(study.replicate))
     return fingerprint(starts, str(version), without=starts[0][0])
 
 
 def _part_mark(kind: str, name: str) -> str | None:
-    entry = registry.registered(kind).get(name)
+    entry = registry.registered(kind).get(name, name if is_import_path(name) else None)
     if entry is None or (isinstance(entry, str) and entry.startswith("clsverify.")):
         return None
     part = registry.resolve(kind, name)
@@ -116,8 +119,8 @@ def _part_mark(kind: str, name: str) -> str | None:
     part = inspect.unwrap(part)
     # A function that another function made differs from its siblings by what it closed over.
     settings += [cell.cell_contents for cell in getattr(part, "__closure__", None) or ()]
-    text = json.dumps(settings, sort_keys=True, default=lambda value: type(value).__name__)
-    return fingerprint([_start(part)], f"{kind}={name} {text} {_unsaved(part)}")
+    text = json.dumps(settings, sort_keys=True, default=_plain)
+    return fingerprint([_start(part)], f"{kind}={name} {text} {unsaved_code(part)}")
 
 
 def _start(code: Any) -> tuple[str, str]:
@@ -125,10 +128,5 @@ def _start(code: Any) -> tuple[str, str]:
     return named.__module__, named.__qualname__.partition(".")[0]
 
 
-def _unsaved(function: Any) -> str:
-    """The body of a function that has no file, as in a notebook."""
-    if not inspect.isfunction(function) or "__file__" in function.__globals__:
-        return ""
-    code = function.__code__
-    constants = [value for value in code.co_consts if not inspect.iscode(value)]
-    return repr([code.co_code, code.co_names, constants, function.__defaults__])
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else type(value).__name__

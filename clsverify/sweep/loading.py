@@ -74,6 +74,11 @@ def kind_of(key: str) -> str | None:
     return kind if kind in KINDS else None
 
 
+def is_import_path(name: str) -> bool:
+    """Whether a part's name is ``module:attribute`` or ``module.attribute``, and not a number."""
+    return ":" in name or "." in name.lstrip("-0123456789.")
+
+
 def locate(module: str, folders: Iterable[Path]) -> str:
     """A user's module as the absolute path of its file, which then works from any folder."""
     name = module if module.endswith(".py") else f"{module}.py"

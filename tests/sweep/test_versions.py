@@ -1,6 +1,8 @@
 """Rows of other code, settings or seeds are kept, and never pooled."""
 
 import importlib
+import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -143,3 +145,35 @@ def test_the_fingerprint_follows_public_names_into_the_library(desk, monkeypatch
     )
     after = [fingerprint([(name, "f")]) for name in ("user", "idle")]
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
+
+
+def test_from_python_too_a_changed_estimator_is_recomputed(fitting):
+    old = cv.run_study("fitting.py", "out", replicates=2).current["value"]
+    fitting.edit("helper.py", "x + 1", "x + 1000")
+    fitting.forget()
+    new = cv.run_study("fitting.py", "out", replicates=2).current["value"]
+    assert new.tolist() == (old + 999).tolist()
+
+
+NOTEBOOK = """\
+STEP = 1
+class Mover:
+    def move(self, x):
+        return sum(2 for _ in range(x))
+def helper(x, *, times=3):
+    return times * Mover().move(x) + STEP
+def estimate(x):
+    return helper(x)
+"""
+
+
+@pytest.mark.parametrize("edit", [("STEP = 1", "STEP = 5"), ("(2 for", "(7 for"), ("=3", "=4")])
+def test_in_a_notebook_a_changed_helper_or_constant_is_recomputed(fitting, monkeypatch, edit):
+    notebook = types.ModuleType("notebook")
+    monkeypatch.setitem(sys.modules, "notebook", notebook)
+    counts = []
+    for cell in (NOTEBOOK, NOTEBOOK, NOTEBOOK.replace(*edit)):
+        exec(cell, vars(notebook))
+        cv.register("estimator", "typed", notebook.estimate)
+        counts.append(len(cv.run_study("fitting.py", "out", replicates=1, estimator="typed").rows))
+    assert counts == [1, 1, 2]
