@@ -11,7 +11,7 @@ from ..models.space import LatentSpace
 
 def pseudo_dimension_bound(n: int, dim: int, components: int = 2) -> float:
     """2·log₂B + 2·n·dim·log₂(2/ln 2), from (4.8); B counts the isometry group's components."""
-    return 2 * math.log2(components) + 2 * n * dim * math.log2(2 / math.log(2))
+    return 2 * math.log2(components) + 2 * float(n) * dim * math.log2(2 / math.log(2))
 
 
 def theorem4_bound(space: LatentSpace, *, n: int, delta: float = 0.05) -> float:
@@ -26,7 +26,7 @@ def theorem4_bound(space: LatentSpace, *, n: int, delta: float = 0.05) -> float:
     if math.isinf(space.logit_bound):
         return math.inf
     k = pseudo_dimension_bound(n, space.manifold.dim)
-    rate = n * (n - 1) / (4 * k * space.logit_bound**2)
+    rate = float(n) * (n - 1) / (4 * k * space.logit_bound**2)
     # For u = rate·ε² the equation is u + ln u = level, which Wright's omega function solves.
     level = 2 * math.log(4 * math.e * (1 + k) / delta) / k + math.log(rate * (32 * math.e) ** 2)
     return math.sqrt(special.wrightomega(level) / rate)

@@ -27,7 +27,7 @@ def lemma10_bound(
     epsilon: ArrayLike, *, n: int, logit_bound: float, form: str = "corrected"
 ) -> np.ndarray:
     """2·exp(−c·ε²n(n − 1)/v_n²); c is 1 in the ``"corrected"`` form and 2 in ``"4.14"``."""
-    return _gaussian_tail(epsilon, logit_bound**2 / (n * (n - 1)), _LEMMA10_FACTORS, form)
+    return _gaussian_tail(epsilon, logit_bound**2 / n / (n - 1), _LEMMA10_FACTORS, form)
 
 
 def _gaussian_tail(

@@ -92,6 +92,13 @@ def test_theorem4_bound_solves_the_papers_inequality(n, expected):
     assert bound == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_narrow_integer_does_not_overflow_a_bound():
+    space, n = cv.LatentSpace.standard("sphere", n=60_000), np.uint16(60_000)
+    assert cv.theorem4_bound(space, n=n) == cv.theorem4_bound(space, n=60_000)
+    tail = cv.lemma10_bound(1e-4, n=n, logit_bound=3.0)
+    assert tail == cv.lemma10_bound(1e-4, n=60_000, logit_bound=3.0)
+
+
 def test_any_kind_of_matrix_gives_the_same_likelihood():
     space, (x, adjacency) = draw("sphere")
     kinds = [adjacency.astype(int), jnp.asarray(adjacency), sparse.coo_matrix(adjacency * 1.0)]
