@@ -1,15 +1,17 @@
 """Working coordinates for the searches: a manifold may subclass `Chart` to make them faster."""
 
+import abc
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 Rows = Sequence[Array]
 
 
-class Chart:
+class Chart(abc.ABC):
     """Points as columns of an (m, n) array, so that every operation runs along the n nodes."""
 
     def __init__(self, manifold: Any) -> None:
@@ -26,6 +28,10 @@ class Chart:
         """The nearest points of the domain."""
         return self.manifold.project(points.T).T
 
+    def travel(self, moved: Array, intended: Array) -> Array:
+        """The step that was taken, given what `confine` made of the one that was intended."""
+        return moved
+
     def outward(self, points: Array) -> Array:
         """Unit vectors toward the boundary, or zeros if there is none."""
         return points / column_norms(points)
@@ -34,13 +40,9 @@ class Chart:
         """What `separation` needs of each point, computed once per node instead of per dyad."""
         return points
 
+    @abc.abstractmethod
     def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         """Distance from features, elementwise, with its corner at 0 rounded over about ``blur``."""
-        x, y = jnp.stack(list(first), axis=-1), jnp.stack(list(second), axis=-1)
-        # Distance has no gradient at coincident points.
-        apart = squared_gap(first, second) > 0
-        distance = self.manifold.distance(x, jnp.where(apart[..., None], y, x + 1e-3))
-        return jnp.sqrt(jnp.where(apart, distance, 0) ** 2 + blur**2)
 
     def coarsest_blur(self, threshold: float) -> float:
         """A blur that hides single nodes, but leaves close pairs well inside the threshold."""
@@ -49,6 +51,25 @@ class Chart:
     def magnification(self, distance: float) -> float:
         """The most by which a relative rounding error of the features moves this distance."""
         return self.manifold.radius
+
+
+class GenericChart(Chart):
+    """Assumes nothing of a manifold but its `distance` and `project`."""
+
+    def travel(self, moved: Array, intended: Array) -> Array:
+        """A point that wraps round, as on a torus, has not crossed the domain."""
+        return jnp.where(column_norms(moved) > 2 * column_norms(intended), intended, moved)
+
+    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
+        x, y = jnp.stack(list(first), axis=-1), jnp.stack(list(second), axis=-1)
+        # No gradient passes where distance is zero, or NaN, as a formula may be at the origin.
+        apart = self.manifold.distance(x, y) > 0
+        x, y = (jnp.where(apart[..., None], end, lax.stop_gradient(end)) for end in (x, y))
+        return jnp.sqrt(jnp.where(apart, self.manifold.distance(x, y), 0) ** 2 + blur**2)
+
+    def magnification(self, distance: float) -> float:
+        """Textbook formulas, such as the arccos of a product, keep no digits in float32."""
+        return math.inf
 
 
 def squared_gap(first: Rows, second: Rows) -> Any:

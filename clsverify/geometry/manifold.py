@@ -9,7 +9,8 @@ import numpy as np
 from jax import Array
 
 from ..errors import InputError
-from .chart import Chart
+from .chart import Chart, GenericChart
+from .promises import forget_inherited
 from .traced import register_traced
 
 
@@ -19,6 +20,9 @@ class Manifold(abc.ABC):
 
     A subclass gives `distance` and `project`, written with ``jax.numpy``, and `sample`. The rest
     has defaults. ``radius`` is traced in compiled code, so one compilation serves every size.
+
+    A subclass that changes its parent's `distance` or `project` goes back to those defaults for
+    all that the parent derived from them, such as `kappa`, unless it gives its own.
     """
 
     dim: int
@@ -27,6 +31,9 @@ class Manifold(abc.ABC):
 
     def __init_subclass__(cls) -> None:
         register_traced(cls, "radius")
+        derived = "kappa", "constant_norm", "average_of_cuts", "chart"
+        forget_inherited(cls, Manifold, "distance", *derived, "translate")
+        forget_inherited(cls, Manifold, "project", *derived)
 
     @abc.abstractmethod
     def distance(self, x: Array, y: Array) -> Array:
@@ -72,7 +79,7 @@ class Manifold(abc.ABC):
 
     def chart(self) -> Chart:
         """The coordinates in which the searches run."""
-        return Chart(self)
+        return GenericChart(self)
 
 
 def squared_norm(x: Any) -> Any:

@@ -90,7 +90,10 @@ class Ascent(NamedTuple):
     ) -> "Ascent":
         free, scale = _metric(objective, self.trial, raw, self.information)
         gradient = free(_flat(raw))
-        step, change = _flat(self.trial) - _flat(self.best), self.gradient - gradient
+        moved = _shaped(_flat(self.trial) - _flat(self.best), self.best)
+        intended = _shaped(self.length * self.direction, self.best)
+        travel = objective.manifold.chart().travel(moved.points, intended.points)
+        step, change = _flat(moved._replace(points=travel)), self.gradient - gradient
         useful = _dot(step, change) > 1e-3 * jnp.abs(_dot(step, self.gradient))
         steps, changes = (
             jnp.where(useful, jnp.vstack([new, old[:-1]]), old)

@@ -21,15 +21,17 @@ def certified_sum(
 ) -> float:
     """An upper bound on sign·Σ_{p<q} E_pq·λ_pq over the domain; infinite if the space has none.
 
-    ``weights`` is E/size in float32 with a zero diagonal. It only guides the choice of a dual
-    vector, which is then checked against ``residual`` in float64.
+    ``residual`` is E with a zero diagonal, and ``weights`` is E/size in float32, which only guides
+    the choice of a dual vector. That is then checked against ``residual`` in float64.
     """
     kappa = space.manifold.kappa()
     if kappa is None or not space.link.is_bernstein:
         return np.inf
     # λ = λ(0) − ψ, where ψ(distance) is of negative type too, and its κ is ψ(2κ)/2.
     at_zero, at_mean = np.asarray(space.link.logit(jnp.array([0.0, 2 * kappa])))
-    row_sums, free = residual.sum(axis=1) - residual.diagonal(), space.manifold.constant_norm
+    if not at_zero >= at_mean:
+        return np.inf
+    row_sums, free = residual.sum(axis=1), space.manifold.constant_norm
     # Σ W·ψ = ⟨L, K⟩ for W = −sign·E, whose Laplacian L is sign·E off this diagonal.
     diagonal = -sign * row_sums / size
     dual, excess = _dual_vector(weights, sign, diagonal, free, rng)

@@ -4,8 +4,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import Impossible, InputError
 from ..models.arguments import check_count, check_positive
+from ..models.conformance import check_bounds
 from ..models.likelihood import tile_logits
 from ..models.matrices import dense, symmetric
 from ..models.space import LatentSpace
@@ -56,6 +57,8 @@ def sup_deviation(
     ``effort`` scales the length of the search for the witness.
     """
     space.check_fittable()
+    if not np.isfinite(space.logit_bound):
+        raise Impossible("Γ_n is not finite, since the link's logit is unbounded on the domain")
     check_count("seed", seed, least=0)
     check_positive("effort", effort, most=1000)
     if side not in _SIGNS:
@@ -63,7 +66,11 @@ def sup_deviation(
     checked = symmetric(residual, "the residual")
     n = checked.shape[0]
     check_count("for a bracket on Γ_n, n", n, least=2, most=MAX_NODES)
-    matrix = dense(checked).astype(float, copy=False)
+    check_bounds(space.manifold)
+    has_diagonal = bool(checked.diagonal().any())
+    matrix = dense(checked).astype(float, copy=has_diagonal)
+    if has_diagonal:
+        np.fill_diagonal(matrix, 0)
     weights, size, mean_size = _normalised(matrix)
     trivial = space.logit_bound * mean_size
     annealer = Annealer(weights)
@@ -72,8 +79,8 @@ def sup_deviation(
         return dyad_mean(
             n,
             lambda tile: np.vdot(
-                padded(matrix[tuple(tile)], (SIDE, SIDE)) * tile.dyads(),
-                tile_logits(space, x, tile),
+                padded(matrix[tuple(tile)], (SIDE, SIDE)),
+                np.where(tile.dyads(), tile_logits(space, x, tile), 0),
             ),
         )
 
@@ -93,10 +100,14 @@ def sup_deviation(
 
         sums = in_threads(prove, _SIGNS[side], worthwhile=400 < n <= _TWO_FACTORS_UP_TO)
         proven = float(max(sums)) / (n * (n - 1) / 2)
-    # Where the witness attains the trivial bound, rounding may put it a last digit above.
-    trivial = max(trivial, min(lower, trivial * (1 + 1e-12)))
+    if not lower <= min(proven, trivial) + 1e-6 * trivial:
+        raise InputError(
+            f"a witness reaches {lower:.6g} against a bound of {min(proven, trivial):.6g}: check "
+            "the manifold's distance, radius and kappa, and the link's is_bernstein"
+        )
     kind: Any = "semidefinite" if proven < trivial else "trivial"
-    return Bracket(lower, min(proven, trivial), witness, kind, trivial)
+    # Where the witness attains a bound, rounding may put it a last digit above.
+    return Bracket(lower, max(lower, min(proven, trivial)), witness, kind, max(lower, trivial))
 
 
 def _normalised(matrix: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -105,13 +116,10 @@ def _normalised(matrix: np.ndarray) -> tuple[np.ndarray, float, float]:
     largest = total = 0.0
     for start in range(0, n, SIDE):
         block = np.abs(matrix[start : start + SIDE])
-        np.fill_diagonal(block[:, start:], 0)
         largest, total = max(largest, float(block.max())), total + float(block.sum())
     weights = np.zeros((int(np.prod(padded_size(n))),) * 2, np.float32)
     for start in range(0, n, SIDE):
-        block = matrix[start : start + SIDE].copy()
-        np.fill_diagonal(block[:, start:], 0)
-        block /= largest or 1
+        block = matrix[start : start + SIDE] / (largest or 1)
         # Subnormal float32 numbers would slow every product.
         weights[start : start + len(block), :n] = np.where(np.abs(block) > 1e-15, block, 0)
     return weights, largest, total / (n * (n - 1))

@@ -67,8 +67,10 @@ class Langevin(NamedTuple):
         noise = lax.dynamic_slice_in_dim(schedule.noise, offset, points.size).reshape(points.shape)
         kick = scaled(noise, jnp.sqrt(2 * _STEP * (1 - _MOMENTUM) * heat * mobility))
         pull = scaled(gradient.points, _STEP * mobility)
-        moved = chart.confine(points + _MOMENTUM * self.velocity + pull + kick)
+        intended = points + _MOMENTUM * self.velocity + pull + kick
+        moved = chart.confine(intended)
+        velocity = chart.travel(moved - points, intended - points)
         return Langevin(
-            *(self.trial._replace(points=moved), self.blur * schedule.sharpening, moved - points),
+            *(self.trial._replace(points=moved), self.blur * schedule.sharpening, velocity),
             *(information, self.evaluations + 1, self.converged),
         )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..models.arguments import check_count, check_positive
+from ..models.arguments import check_positive, generator
 from ..models.likelihood import mean_log_likelihood
 from ..models.space import LatentSpace
 from ..models.tiles import as_positions, project
@@ -62,12 +62,12 @@ def fit(
     with the evaluations so far.
     """
     space.check_fittable()
-    check_count("seed", seed, least=0)
+    rng, free = generator(seed), [free] if isinstance(free, str) else free
     if effort != 0:
         check_positive("effort", effort, most=1000)
     if unknown := set(free) - set(_LINK_RANGES):
         raise InputError(f"free may hold 'threshold' and 'temperature', not {sorted(unknown)}")
-    dyads, rng = Dyads(adjacency, missing), np.random.default_rng(seed)
+    dyads = Dyads(adjacency, missing)
     link = np.array([space.link.threshold, math.log(space.link.temperature)])
     limits = np.transpose(
         [
@@ -94,7 +94,7 @@ def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
     """The spectral layout from which `fit` starts, with no likelihood search."""
     space.check_fittable()
     dyads = Dyads(adjacency)
-    layout = next(spectral_layouts(dyads, space.manifold, np.random.default_rng(seed)))
+    layout = next(spectral_layouts(dyads, space.manifold, generator(seed)))
     return _scored(dyads, space, project(space.manifold, layout), True, 0)
 
 

@@ -135,9 +135,10 @@ class Objective(NamedTuple):
             lambda leaf: jnp.asarray(leaf, build.dtype), (self.manifold, self.link, self.blur)
         )
         lowered = self._replace(link=link)
+        # A user's formula may hold float64 constants, which would widen its result.
         return (
             lambda first, second: manifold.chart().separation(first, second, blur),
-            lambda values, distance: lowered.link_at(values).logit(distance),
+            lambda values, distance: lowered.link_at(values).logit(distance).astype(build.dtype),
             at.link.astype(build.dtype),
         )
 

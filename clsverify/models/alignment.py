@@ -8,6 +8,7 @@ from scipy import linalg, optimize
 
 from ..geometry.manifold import Manifold
 from ..precision import float64, single_blas_thread
+from .arguments import generator
 from .space import LatentSpace
 from .tiles import as_positions, padded
 
@@ -22,7 +23,7 @@ def random_isometry(
 
     With ``mirror`` the isometry is from the other component of the group: it reverses orientation.
     """
-    manifold, rng = space.manifold, np.random.default_rng(seed)
+    manifold, rng = space.manifold, generator(seed)
     x = as_positions(manifold, positions)
     turn = _nearest_orthogonal(rng.standard_normal((manifold.dim,) * 2), -1 if mirror else 1)
     return np.array(_translate(manifold, _pad(x @ turn), manifold.sample(1, rng)[0]))[: len(x)]

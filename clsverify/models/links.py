@@ -8,12 +8,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from ..errors import Impossible
+from ..geometry.promises import forget_inherited
 from ..geometry.traced import register_traced
 
 
 @dataclasses.dataclass(frozen=True)
 class Link(abc.ABC):
-    """A subclass gives `logit`, from whichever of the three fields it needs."""
+    """A subclass gives `logit`, from whichever of the three fields it needs.
+
+    One that changes its parent's `logit` inherits neither `is_bernstein` nor `is_affine`.
+    """
 
     threshold: float
     """R, the distance at which an edge has probability 1/2; negative if it never has."""
@@ -22,6 +26,7 @@ class Link(abc.ABC):
 
     def __init_subclass__(cls) -> None:
         register_traced(cls, "threshold", "temperature", "bound")
+        forget_inherited(cls, Link, "logit", "is_bernstein", "is_affine")
 
     @abc.abstractmethod
     def logit(self, distance: Array) -> Array:

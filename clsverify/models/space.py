@@ -90,8 +90,10 @@ class LatentSpace:
     @functools.cached_property
     def logit_bound(self) -> float:
         """v_n, the supremum of |λ| over the domain: Definition 1(4)."""
-        ends = float64(self.link.logit)(np.array([0.0, 2 * self.manifold.radius]))  # type: ignore[arg-type]
-        return float(np.abs(np.asarray(ends)).max())
+        # The ends would do for a link that keeps its promise never to increase.
+        distances: Any = np.linspace(0, 2 * self.manifold.radius, 4097)
+        with np.errstate(divide="ignore"):
+            return float(np.abs(np.asarray(float64(self.link.logit)(distances))).max())
 
     def check_fittable(self) -> None:
         """Raise `Impossible`, saying why, if the link has no usable likelihood."""

@@ -4,9 +4,11 @@ import jax
 import numpy as np
 import pytest
 import reference
-from reference import draw
+from reference import MANIFOLDS, draw
 from scipy import sparse
 
+import clsverify as cv
+from clsverify import precision
 from clsverify.inference import driver
 from clsverify.inference.dyads import Dyads
 from clsverify.inference.objective import Build, Objective, Variables
@@ -82,3 +84,23 @@ def test_products_leave_missing_dyads_out(graph_kind, mask_kind, n, share, weigh
     assert (
         (np.asarray(dyads.labels) >= 0).sum() == dyads.observed == reference.dyads(~missing).sum()
     )
+
+
+def test_every_bundled_search_is_compiled_as_one_function(monkeypatch):
+    is_inline, traced = precision._is_inline, set()
+
+    def record(jaxpr):
+        traced.update(equation.primitive.name for equation in jaxpr.eqns)
+        return is_inline(jaxpr)
+
+    monkeypatch.setattr(precision, "_is_inline", record)
+    jax.clear_caches()
+    for name, link in zip(MANIFOLDS, ["bounded", "logistic", "logistic"], strict=True):
+        space, (x, adjacency) = draw(name, link=link, temperature=2)
+        fit = cv.fit(adjacency, space, effort=1.1, free=["threshold"] * (name == "hyperbolic"))
+        cv.kl_divergence(space, x, fit.positions), cv.kl_null(space, x)
+        cv.sup_deviation(adjacency - cv.edge_probabilities(space, x), space, certify=False)
+    monkeypatch.setattr(driver, "_THREADS_FROM", 0)
+    space, (_, adjacency) = draw("euclidean", 512)
+    cv.fit(adjacency, space, effort=0)
+    assert "while" in traced and traced - set(precision._INLINE.split()) == set()
