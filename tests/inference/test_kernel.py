@@ -1,6 +1,7 @@
 import dataclasses
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 import reference
@@ -104,3 +105,16 @@ def test_every_bundled_search_is_compiled_as_one_function(monkeypatch):
     space, (_, adjacency) = draw("euclidean", 512)
     cv.fit(adjacency, space, effort=0)
     assert "while" in traced and traced - set(precision._INLINE.split()) == set()
+
+
+@float64
+def test_the_functions_that_only_users_call_can_be_inline_too():
+    names = "acos asin asinh atan atanh ceil expm1 floor round sign square tan"
+
+    def everything(x, xp=jnp):
+        terms = [getattr(xp, name)(x) for name in names.split()]
+        return sum(terms) + xp.acosh(1 + x) + x.max(axis=0) + x.min(axis=1)[:, None]
+
+    x = np.random.default_rng(0).random((128, 128))
+    assert precision._is_inline(jax.make_jaxpr(everything)(x).jaxpr)
+    np.testing.assert_allclose(native(everything)(x), everything(x, np), rtol=1e-12)
