@@ -49,7 +49,13 @@ class Computer:
                 if task.folder not in self._studies:
                     study = task.source.load()
                     # A job may start hours after its plan was made.
-                    if code_marks(study, task.source.marks) != task.source.marks:
+                    marks = code_marks(study, task.source.marks)
+                    if unknown := task.source.marks.keys() - marks.keys():
+                        raise RuntimeError(
+                            f"{min(unknown)} is not registered in the workers: give it as "
+                            "module:attribute, or use workers=0"
+                        )
+                    if marks != task.source.marks:
                         raise RuntimeError("the code was edited after this run began")
                     self._studies[task.folder] = study, Schema(study)
                 study, schema = self._studies[task.folder]

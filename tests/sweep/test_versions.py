@@ -177,3 +177,9 @@ def test_in_a_notebook_a_changed_helper_or_constant_is_recomputed(fitting, monke
         cv.register("estimator", "typed", notebook.estimate)
         counts.append(len(cv.run_study("fitting.py", "out", replicates=1, estimator="typed").rows))
     assert counts == [1, 1, 2]
+
+
+def test_a_part_that_workers_cannot_see_is_named(fitting):
+    cv.register("estimator", "typed", abs)
+    rows = cv.run_study("fitting.py", "out", replicates=1, estimator="typed", workers=1).rows
+    assert "estimator=typed is not registered in the workers" in rows["error"].item()
