@@ -14,9 +14,8 @@ from scipy.sparse import linalg
 import clsverify as cv
 
 
-def dense_logits(x: Array, space: cv.LatentSpace) -> Array:
+def dense_logits(x: Array, manifold: cv.Manifold, link: cv.Link) -> Array:
     """All n² logits by the textbook formulas, from matrix products."""
-    manifold = space.manifold
     r = jnp.sqrt((x**2).sum(axis=1, keepdims=True) + 1e-24)
     if isinstance(manifold, cv.Hyperbolic):
         spatial = jnp.sinh(r) * x / r
@@ -28,13 +27,13 @@ def dense_logits(x: Array, space: cv.LatentSpace) -> Array:
         distance = manifold.scale * jnp.arccos(jnp.clip(unit @ unit.T, -1 + 1e-12, 1 - 1e-12))
     else:
         distance = jnp.sqrt(jnp.maximum(r**2 + (r**2).T - 2 * x @ x.T, 1e-12))
-    return space.link.logit(distance)
+    return link.logit(distance)
 
 
 def dense_loss(x: Array, adjacency: Array, manifold: cv.Manifold, link: cv.Link) -> Array:
     """Minus the total log-likelihood of ``x`` brought into the domain."""
     inside = x if isinstance(manifold, cv.Sphere) else manifold.project(x)
-    logits = dense_logits(inside, cv.LatentSpace(manifold, link))
+    logits = dense_logits(inside, manifold, link)
     terms = jax.nn.softplus(logits) - adjacency * logits
     return (terms.sum() - jnp.trace(terms)) / 2
 

@@ -56,19 +56,19 @@ def annealer(seed: int) -> Rows:
     yield {"solver": "clsverify", "value": f"{goal:.4f}", "seconds": mine, "times slower": 1}
     model = dimod.BinaryQuadraticModel(-np.triu(residual, 1), "SPIN")
     field = np.sqrt((residual**2).sum(axis=1).mean())
-    schedules = {"its own heats": None, "our heats": (1 / (0.85 * field), 1 / (0.15 * field))}
-    for label, betas in schedules.items():
-        for sweeps in 250 * 2 ** np.arange(6):
-            found = SimulatedAnnealingSampler().sample(
-                model, num_reads=8, num_sweeps=int(sweeps), beta_range=betas, seed=seed % 2**31
-            )
+    for label in ("its own schedule", "our schedule"):
+        for sweeps in (250, 500, 700, 1000, 2000, 4000, 8000):
+            heats = field * np.r_[np.linspace(0.85, 0.15, sweeps), np.linspace(0.15, 0.005, 20)]
+            custom = {"beta_schedule_type": "custom", "beta_schedule": 1 / heats}
+            schedule = custom if label == "our schedule" else {"num_sweeps": sweeps}
+            found = SimulatedAnnealingSampler().sample(model, num_reads=8, seed=seed, **schedule)
             value = -found.record.energy.mean() * space.logit_bound / (512 * 1023) / unit
             if value >= goal:
                 break
         # Its annealing alone is timed, without the building of its model.
         seconds = found.info["timing"]["sampling_ns"] / 8e9
         yield {
-            "solver": f"dwave, {label}, {sweeps} sweeps",
+            "solver": f"dwave, {label}, {sweeps} sweeps" + " (still short)" * int(value < goal),
             "value": f"{value:.4f}",
             "seconds": seconds,
             "times slower": seconds / mine,

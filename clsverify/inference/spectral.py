@@ -55,7 +55,7 @@ def _leading_eigenvectors(
         block = (dyads.times_edges(block / root) + glue * (block / root).mean(axis=0)) / root
         images = np.hstack([images, block])
         last = basis.shape[1] == n or product == _MOST_PRODUCTS - 1
-        if last or product % 2:
+        if last or (product % 2 and product > 1):
             values, mixes = np.linalg.eigh(basis[:, 1:].T @ images)
             values, mixes = values[::-1], mixes[:, ::-1][:, :count]
             vectors = basis[:, 1:] @ mixes

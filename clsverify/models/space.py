@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import Impossible, InputError
 from ..geometry.manifold import Manifold
@@ -16,6 +17,7 @@ from ..registry import resolve
 from . import densities
 from .arguments import check_count, check_positive
 from .links import Link
+from .tiles import as_positions, project
 
 MAX_NODES = 65_536
 MAX_DIM = 32
@@ -30,6 +32,13 @@ class LatentSpace:
     manifold: Manifold
     link: Link
     density: Density = densities.uniform
+
+    def __post_init__(self) -> None:
+        check_count("dim", self.manifold.dim, most=MAX_DIM)
+        check_positive("radius", self.manifold.radius)
+        check_positive("temperature", self.link.temperature)
+        self.manifold.validate()
+        self.link.validate()
 
     @classmethod
     def standard(
@@ -83,8 +92,6 @@ class LatentSpace:
         domain = found["manifold"](int(dim), float(radius))
         bound = float(logit_bound * float(n) ** logit_exponent)
         logit = found["link"](float(threshold), temperature_n, bound)
-        domain.validate()
-        logit.validate()
         return cls(domain, logit, found["density"])
 
     @functools.cached_property
@@ -94,6 +101,11 @@ class LatentSpace:
         distances: Any = np.linspace(0, 2 * self.manifold.radius, 4097)
         with np.errstate(divide="ignore"):
             return float(np.abs(np.asarray(float64(self.link.logit)(distances))).max())
+
+    def contains(self, positions: ArrayLike) -> np.ndarray:
+        """Whether each point is in the domain, up to float32 rounding."""
+        x = as_positions(self.manifold, positions)
+        return np.abs(project(self.manifold, x) - x).max(axis=1) <= 1e-6 * self.manifold.radius
 
     def check_fittable(self) -> None:
         """Raise `Impossible`, saying why, if the link has no usable likelihood."""

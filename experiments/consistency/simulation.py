@@ -154,4 +154,7 @@ def _estimate(
         raise ValueError(
             f"the estimator {p.estimator} must return finite positions of shape {(p.n, p.dim)}"
         )
+    if not space.contains(positions).all():
+        # Γ_n is a supremum over the domain, so Corollary 5 says nothing of such positions.
+        raise ValueError(f"the estimator {p.estimator} must return positions in the domain")
     return positions, bool(getattr(result, "converged", True))

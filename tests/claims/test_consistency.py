@@ -8,6 +8,7 @@ from clsverify.experiments.consistency import Parameters, replicate
 from scipy.special import expit, rel_entr
 
 import clsverify as cv
+from clsverify import registry
 from clsverify.cli import main
 
 
@@ -156,3 +157,10 @@ def test_a_weak_search_cannot_make_gamma_seem_to_fall(lower, upper, verdict):
 )
 def test_the_inequality_is_open_inside_the_bracket(gap, verdict):
     assert decide("corollary5", "inequality", kl_gap=[gap], gamma_lower=1, gamma_upper=2) == verdict
+
+
+def test_an_estimator_that_leaves_the_domain_fails_its_replicate(monkeypatch):
+    far = {"far": lambda graph, space, seed: np.full((64, 2), space.manifold.radius)}
+    monkeypatch.setitem(registry._PARTS, "estimator", far)
+    with pytest.raises(ValueError, match="in the domain"):
+        replicate(Parameters(n=64, estimator="far", gamma="none"), 1)

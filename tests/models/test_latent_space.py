@@ -126,6 +126,11 @@ def test_a_bad_space_is_refused_with_the_cause(settings, message):
         cv.LatentSpace.standard(**{"manifold": "hyperbolic", "n": 50} | settings)
 
 
+def test_a_space_built_by_hand_is_checked_too():
+    with pytest.raises(cv.InputError, match="temperature"):
+        cv.LatentSpace(cv.Euclidean(2, 3.0), cv.Logistic(1.0, -0.5))
+
+
 def test_using_the_library_changes_no_jax_or_matplotlib_setting():
     script = """if True:
         import jax, matplotlib, os
