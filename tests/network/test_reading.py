@@ -92,6 +92,12 @@ def test_numbered_nodes(read, text):
         "ann, bob\nbob, cy\ncy, ann\ncy, dee\n",
         "SOURCE|TARGET\nann|bob\nbob|cy\ncy|ann\ncy|dee\n",
         "person1\tperson2\nann\tbob\nbob\tcy\ncy\tann\ncy\tdee\n",
+        "ann bob 0,5\nbob cy 1,5\ncy ann 2\ncy dee 0,5\n",
+        "\ufeffann,bob\nbob,cy\n\ufeffcy,ann\ncy,dee\n",
+        "from,to,tie\nann,bob,T\nbob,cy,Y\ncy,ann,T\ncy,dee,T\nann,dee,F\nbob,dee,N\n",
+        "source,target,key\nann,bob,0\nbob,cy,0\ncy,ann,0\ncy,dee,0\n",
+        ",ann,bob,cy,dee\nann,no,yes,yes,no\nbob,Y,N,Y,N\ncy,T,T,F,T\ndee,0,0,1,0\n",
+        "from,to,tags\nann,bob,x;y\nbob,cy,x;z\ncy,ann,y;z\ncy,dee,x;y\n",
         "who,whom,times\nann,bob,1\nbob,cy,2\ncy,ann,1\ncy,dee,1\n",
         ",ann,bob,cy,dee\nann,0,1,1,0\nbob,1,0,1,0\ncy,1,1,0,1\ndee,0,0,1,0\n",
         "Friends;;;;\n;dee;cy;bob;ann\nann;;1;1;\nbob;;1;;1\ncy;1;;1;1\ndee;;1;;\n",
@@ -130,6 +136,15 @@ def test_names_stay_text(read, text, names):
         ("source,target\n", "header and no edges"),
         ("person,friend\nann,bob\nbob,cy\n", "line 1.*--header"),
         ("5 4\n1 2\n2 3\n3 5\n5 1\n", "line 1.*--header"),
+        ("6 5\n0 1\n1 2\n2 3\n3 4\n4 5\n", "line 1.*6 nodes and 5 edges"),
+        ("8 4\n1 2\n2 3\n3 1\n3 4\n", "line 1.*8 nodes and 4 edges"),
+        ("Wave 2\n1 2\n2 3\n3 1\n", "line 1 names 'Wave'"),
+        ("0,1\nann,bob\nbob,cy\ncy,ann\n", "line 1 names '0'"),
+        ("from,to\n1,2\n2,3\n3,1\nTotal,3\n", "line 5 names 'Total'"),
+        ("from,to\na,b\nb,c\nc,a\nTotal,3\n", "line 5 names '3'"),
+        ("from,to,friend\na,b,1\nb,c,0\n", "line 3 has 0 in column 3"),
+        ("id,to,from,met\n1,a,b,True\n2,b,c,False\n", "False in column 4.*3,2,4"),
+        ("(0, 0) (0, 1)\n(0, 1) (1, 1)\n(0, 0) (1, 0)\n", "tuples"),
         ("1 2\n2 3\n4\n", "line 3 has 1 cell"),
         ("1 2 3\n2 1\n3 1\n", "line 1 has 3 cells"),
         ("from,to\nLee, Zoë,ann\n", "line 2 has 3 cells"),
@@ -142,7 +157,7 @@ def test_names_stay_text(read, text, names):
         ("year,seller,buyer\n2001,a,b\n2002,b,c\n2002,c,a\n", "column 3.*--columns"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "adjacency matrix"),
         (",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,0\nx,0,0,0,0\n", "'d' labels only"),
-        (",a,b,c\na,0,1,0\nb,1,0,yes\nc,0,1,0\n", "line 3.*'yes'"),
+        (",a,b,c\na,0,1,0\nb,1,0,few\nc,0,1,0\n", "line 3.*'few'"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n", "2 by 3"),
         ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "(?i)truncated"),
         ("%%MatrixMarket matrix coordinate pattern general\n99999999 99999999 0\n", "limit"),
@@ -166,6 +181,8 @@ def test_options_settle_what_is_ambiguous(read):
     assert read("person,friend\nann,bob\n", header=False).edges == 2
     dyads = "1 2 1\n2 3 0\n1 3 1\n3 4 1\n"
     assert [read(dyads, columns=c).edges for c in ([1, 2], [1, 2, 3])] == [4, 3]
+    assert read("1 2\n2 3\n3 1\n3 hub\n", columns=[1, 2]).edges == 4
+    assert read("hub 1\n1 2\n2 3\n3 1\n", header=False).edges == 4
     trade = "year,seller,buyer\n2001,a,b\n2002,b,c\n"
     assert read(trade, columns=["Seller", "buyer"]).names == ["a", "b", "c"]
     with pytest.raises(cv.InputError, match="no column 'x'"):
@@ -184,6 +201,10 @@ def test_one_line_says_what_was_dropped(read):
         "3 nodes and 2 edges, with 1 missing dyad; "
         "dropped 1 loop, 1 repeated edge, 1 reverse edge, weights"
     )
+
+
+def test_a_node_named_as_a_blank_is_pointed_out(read):
+    assert "'NA' is taken as" in read("from,to\n1,2\n2,3\n3,1\n4,NA\n").notes[0]
 
 
 def test_na_in_a_matrix_is_a_missing_dyad(read):

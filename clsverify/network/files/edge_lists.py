@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,11 +11,12 @@ import numpy as np
 
 from ...errors import InputError
 from ..graph import Network, check_size, counted, simplified, weight_losses
+from .cells import is_number, tie_value
+from .doubts import check_columns, check_outer_rows, check_zeros, name_notes
 from .headers import declared_nodes, header_columns, is_header, named_ends, plain_name
-from .rows import Rows, is_number, number
+from .rows import Rows
 
 _MOST_TITLE_ROWS = 10
-_ASK = "say which columns hold the nodes, as in --columns 1,2"
 
 
 class EdgeTable(NamedTuple):
@@ -46,7 +46,7 @@ def read_edge_list(rows: Rows, header: bool | None, columns: Sequence[str | int]
         everyone = [str(first + index) for index in range(table.declared)]
         names = list(dict.fromkeys(names + everyone)) if set(names) <= set(everyone) else names
     check_size(len(names))
-    notes += _lookalikes(names)
+    notes += name_notes(names)
     places = {name: place for place, name in enumerate(names)}
     arcs = np.fromiter(map(places.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
     unknown = arcs[:0]
@@ -96,27 +96,14 @@ def edge_table(
     others = {i: each for i, each in enumerate(table) if i not in chosen and any(each)}
     if check and not columns:
         if not (names and named_ends(names)):
-            _check_columns(table, chosen, others, spaced=rows.separator == " " and not names)
-        if len(chosen) == 2 and 2 in others and not names:
-            _check_zeros(others[2], lines)
+            check_columns(table, chosen, others, spaced=rows.separator == " " and not names)
+        if len(chosen) == 2:
+            check_zeros(chosen, others, names, lines)
+        check_outer_rows(table[chosen[0]], table[chosen[1]], lines, first=header is not False)
     if others:
         dropped.append(counted(len(others), "other column") + " (weights or labels)" * (not names))
     weights = table[chosen[2]] if len(chosen) > 2 else []
     return EdgeTable(table[chosen[0]], table[chosen[1]], weights, lines, dropped, declared)
-
-
-def _lookalikes(names: list[str]) -> list[str]:
-    """Names are text, but two that differ only in case, or as 7 and 7.0, may be a slip."""
-    known = set(names)
-    for name in names:
-        if re.fullmatch(r"\d+\.0", name) and name[:-2] in known:
-            raise InputError(f"it names both {name[:-2]} and {name}: spell each node one way")
-    seen: dict[str, str] = {}
-    keys = (unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names)
-    twins = [
-        (a, b) for key, b in zip(keys, names, strict=True) if (a := seen.setdefault(key, b)) != b
-    ]
-    return [f"Names are taken as typed, so {a!r} and {b!r} are two nodes." for a, b in twins[:1]]
 
 
 def _names_columns(cells: list[list[str]], line: int, columns: Sequence[str | int] | None) -> bool:
@@ -184,39 +171,8 @@ def _chosen(
     return found
 
 
-def _check_columns(
-    table: list[list[str]], chosen: list[int], others: dict[int, list[str]], spaced: bool
-) -> None:
-    """Refuse a table in which another column is as likely to hold nodes as the chosen two."""
-    first, second = (set(table[column]) for column in chosen[:2])
-    nodes, overlap = first | second, len(first & second) / len(first | second)
-    worded = not all(map(is_number, nodes))
-    for index, column in others.items():
-        values = set(column) - {""}
-        words = worded and not all(map(is_number, values))
-        if words and spaced:
-            raise InputError(f"its names may hold spaces: put them in quotation marks, or {_ASK}")
-        better = any(
-            len(values & end) >= 5 and len(values & end) > (2 * overlap + 0.3) * len(values | end)
-            for end in (first, second)
-        )
-        if better or (words and 2 * len(values & nodes) > len(values)):
-            raise InputError(f"column {index + 1} seems to hold nodes too: {_ASK}")
-
-
-def _check_zeros(column: list[str], lines: list[int]) -> None:
-    if zeros := {cell for cell in set(column) if is_number(cell) and number(cell) == 0}:
-        line = next(line for line, cell in zip(lines, column, strict=True) if cell in zeros)
-        raise InputError(
-            f"line {line} has 0 in column 3: give --columns 1,2,3 if that is a weight and means "
-            "no edge, or --columns 1,2 if every line is an edge"
-        )
-
-
 def _weights(table: EdgeTable) -> np.ndarray:
     """A blank weight is an edge, and NA a dyad that was not observed."""
-    words = {"na": np.nan, "nan": np.nan, "false": 0.0, "no": 0.0}
-    values = {
-        c: number(c) if is_number(c) else words.get(c.lower(), 1.0) for c in set(table.weights)
-    }
+    meanings = {cell: tie_value(cell) for cell in set(table.weights)}
+    values = {cell: 1.0 if value is None else value for cell, value in meanings.items()}
     return np.array([values[cell] for cell in table.weights])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...errors import InputError
-from .rows import is_number
+from .cells import is_number
 
 _ENDS = [
     ("source", "target"),
@@ -20,7 +20,7 @@ _ENDS = [
     ("tail", "head"),
 ]
 _WEIGHTS = ("weight", "value", "count", "tie", "edge", "link", "connected", "w")
-_ROW_NUMBERS = ("", "id", "index", "row", "edge", "edgeid", "unnamed0")
+ROW_NUMBERS = ("", "id", "index", "row", "edge", "edgeid", "unnamed0")
 _ASK = "say whether it is no edge, with --header yes or --header no"
 
 
@@ -43,7 +43,7 @@ def named_ends(row: Sequence[str]) -> list[int] | None:
 def header_columns(row: Sequence[str]) -> list[int]:
     """The columns of the two nodes, and of the weight if there is one."""
     names = [plain_name(cell) for cell in row]
-    first = int(len(row) > 2 and names[0] in _ROW_NUMBERS)
+    first = int(len(row) > 2 and names[0] in ROW_NUMBERS)
     ends = named_ends(row) or [first, first + 1]
     weights = [i for i, name in enumerate(names) if name in _WEIGHTS and i not in [*ends, 0]]
     return ends + weights[:1]
@@ -85,7 +85,9 @@ def declared_nodes(row: list[str], body: list[list[str]], line: int) -> int | No
     unlike_edge = len(row) != len(body[0]) or len(row) == 3 or (m > n and row[-1] not in nodes)
     if counts_edges and roomy and unlike_edge and (exact or len(body) > 10):
         return n
-    if exact and len(body) > 3 and (counts_edges or m > n + 1) and row[-1] not in nodes:
+    if len(body) > 3 and (
+        (counts_edges and roomy) or (exact and m > n + 1 and row[-1] not in nodes)
+    ):
         raise InputError(
             f"line {line} may be an edge, or give {n} nodes and {m} edges for the {len(body)} "
             f"lines that follow: {_ASK}"

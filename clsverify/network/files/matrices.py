@@ -1,18 +1,15 @@
 """Adjacency matrices in delimited text, with labels on both sides, one or neither."""
 
-import math
 from typing import NoReturn
 
 import numpy as np
 
 from ...errors import InputError
 from ..graph import Network, from_matrix
+from .cells import is_number, tie_value
 from .headers import named_ends
-from .rows import Rows, is_number, number
+from .rows import Rows
 
-_WORDS = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0} | dict.fromkeys(
-    ("na", "nan", "n/a", "?"), math.nan
-)
 _MOST_TITLE_ROWS = 5
 _SAMPLE = 200
 
@@ -96,7 +93,7 @@ def _looks_like_graph(values: np.ndarray) -> bool:
 
 
 def _value(cell: str) -> float | None:
-    return number(cell) if is_number(cell) else _WORDS.get(cell.lower())
+    return 0.0 if cell in ("", "-") else tie_value(cell)
 
 
 def _values(block: list[list[str]], n: int) -> np.ndarray | None:

@@ -7,9 +7,11 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
-from ..graph import Network
+from ..graph import Network, as_network
+from .cells import is_number
 from .edge_lists import edge_table, read_edge_list
 from .formats import read_gml, read_graphml, read_matrix_market, read_pajek
 from .matrices import read_matrix
@@ -64,12 +66,18 @@ def read_network(
         raise InputError(f"cannot read {path}: {error}") from None
 
 
+def given_network(graph: Any) -> Network:
+    """The network in a file, or in anything that `as_network` takes."""
+    return read_network(graph) if isinstance(graph, str | os.PathLike) else as_network(graph)
+
+
 def read_pairs(path: str | os.PathLike, names: Sequence[str]) -> list[tuple[str, str]]:
-    """The pairs in the first two columns of a file; a first row with no known name is a header."""
+    """The pairs in the first two columns of a file; a first row of unknown words is a header."""
     try:
         rows = split_rows(_read_text(path))
         known = set(names)
-        table = edge_table(rows, known.isdisjoint(rows.cells[0]), None, check=False)
+        header = known.isdisjoint(rows.cells[0]) and not any(map(is_number, rows.cells[0]))
+        table = edge_table(rows, header, None, check=False)
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None
     pairs = list(zip(table.sources, table.targets, strict=True))
@@ -95,9 +103,11 @@ def _read_text(path: str | os.PathLike) -> str:
     if b"\0" in content:
         raise InputError(f"it is not UTF-8 text; unpack it, or save it in UTF-8 as {_FORMATS}")
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode("utf-8")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     # Names that look the same are the same, however their accents and spaces were typed.
-    return re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", text.replace("\xa0", " ")))
+    # Files that were joined end to end keep their byte order marks.
+    text = text.replace("\xa0", " ").replace("\ufeff", "")
+    return re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", text))

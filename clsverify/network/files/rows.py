@@ -2,15 +2,13 @@
 
 import csv
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from ...errors import InputError
+from .headers import named_ends
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 2000
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-is_number = re.compile(_NUMBER).fullmatch
 
 
 class Rows(NamedTuple):
@@ -19,11 +17,6 @@ class Rows(NamedTuple):
     """Each row's line in the file."""
     comments: list[str]
     separator: str
-
-
-def number(cell: str) -> float:
-    """The value of a cell that `is_number`, with a decimal point or comma."""
-    return float(cell.replace(",", "."))
 
 
 def split_rows(text: str) -> Rows:
@@ -86,14 +79,17 @@ def _comment_lines(lines: list[str]) -> list[int]:
 
 
 def _separator(sample: list[str]) -> str:
-    """The one that splits most lines into equally many cells; failing that, blank space."""
+    """The one that most lines hold; failing that, blank space."""
     bare = [re.sub(r'"[^"]*"', "q", line).strip(" ") for line in sample]
-    # In "1 2 0,5" and "1 2<tab>0.5" the nodes are parted by blanks, whatever else occurs.
-    numeric = sum(bool(re.match(r"\d+ +\d+(\s|$)", line)) for line in bare)
-    if 2 * numeric > len(bare):
+    # In "1 2<tab>0.5" and "a b 0,5" the nodes are parted by blanks, whatever else occurs.
+    parted = re.compile(r"\d+ +\d+(\s|$)|([^\s,;|]+ +){2}[-+]?\d+,\d+$").match
+    if 2 * sum(bool(parted(line)) for line in bare) > len(bare):
         return " "
-    for separator in _SEPARATORS:
-        counts = Counter(line.rstrip("\t").count(separator) > 0 for line in bare)
-        if counts[True] >= max(counts[False], 1):
-            return separator
-    return " "
+    common = [
+        separator
+        for separator in _SEPARATORS
+        if 2 * sum(separator in line.rstrip("\t") for line in bare) >= max(len(bare), 1)
+    ]
+    # A column of tags such as "a;b" must not outvote the commas of the header.
+    heading = [each for each in common if any(named_ends(s.split(each)) for s in sample[:10])]
+    return [*heading, *common, " "][0]
