@@ -9,6 +9,7 @@ FILE is an edge list, an adjacency matrix, GML, GraphML, Pajek or Matrix Market,
 
 import argparse
 import contextlib
+import itertools
 import re
 import shlex
 import time
@@ -64,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from ..network.bootstrap import MAX_REPLICATES, bootstrap_network
     from ..network.files.reading import read_network, read_pairs
-    from ..network.folder import check_folder, write_fit, write_model
+    from ..network.folder import check_folder, holds_other_network, write_fit, write_model
     from ..network.graph import node_numbers
     from ..network.model import fit_network
     from ..network.selection import readable
@@ -84,9 +85,13 @@ def main(arguments: argparse.Namespace) -> int:
         pairs = read_pairs(arguments.missing, network.names)
         network = network.hiding(node_numbers(network.names, pairs))
     print(f"Read {network.describe()}.", flush=True)
-    network = network.largest_component() if arguments.largest_component else network
     predict = arguments.predict and read_pairs(arguments.predict, network.names)
-    out = arguments.out or _default_folder(arguments)
+    network = network.largest_component() if arguments.largest_component else network
+    if lost := set().union(*predict or []).difference(network.names):
+        raise InputError(f"{arguments.predict} names {min(lost)!r}, outside the largest component")
+    out = arguments.out or next(
+        folder for folder in _default_folders(arguments) if not holds_other_network(folder, network)
+    )
     check_folder(out)
     with _progress() as progress:
         fit = fit_network(
@@ -118,13 +123,15 @@ def _words(text: str) -> list[str]:
     return [word.strip() for word in text.split(",")]
 
 
-def _default_folder(arguments: argparse.Namespace) -> Path:
+def _default_folders(arguments: argparse.Namespace) -> Iterator[Path]:
     """Named for what changes the model, so that one fit does not replace another."""
     stem = re.sub(r"(\.\w{1,7})?(\.gz)?$", "", arguments.file.name, count=1)
     parts = [stem or "network", *arguments.manifold]
     parts += [f"{dim}d" for dim in arguments.dim] * (arguments.dim != ["2"])
     parts += ["largest"] * arguments.largest_component
-    return Path("results", re.sub(r"[^\w.-]+", "_", "-".join(parts)))
+    name = re.sub(r"[^\w.-]+", "_", "-".join(parts))
+    yield Path("results", name)
+    yield from (Path("results", f"{name}-{count}") for count in itertools.count(2))
 
 
 @contextlib.contextmanager

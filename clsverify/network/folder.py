@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import os
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -33,17 +34,31 @@ _FILES += [f"{name}.csv" for name in _TABLES]
 def check_folder(folder: Path) -> None:
     """Refuse a folder that cannot be written, or in which a fit would replace others' files."""
     taken = [name for name in _FILES if (folder / name).exists()]
-    if taken and not (folder / "model.npz").exists():
-        raise InputError(f"{folder} holds {taken[0]}, but no earlier fit: choose another folder")
-    if taken:
-        _record(folder)
+    own = _record(folder).get("files", []) if "model.npz" in taken else []
+    if others := [name for name in taken if name not in own]:
+        raise InputError(
+            f"{folder} holds {others[0]}, which no earlier fit wrote: choose another folder"
+        )
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"cannot write to {folder}: {nearest} is no folder that you may write in")
 
 
-def write_model(fit: NetworkFit, folder: Path, boot: Bootstrap | None = None) -> None:
-    """``fit.json``, ``model.npz`` and ``positions.csv``, in place of an earlier fit's files."""
+def holds_other_network(folder: Path, network: Network) -> bool:
+    """Whether the folder holds the fit of a different graph."""
+    if not (folder / "model.npz").exists():
+        return False
+    earlier = load_fit(folder).network
+    return earlier.names != network.names or (earlier.adjacency != network.adjacency).nnz > 0
+
+
+def write_model(
+    fit: NetworkFit, folder: Path, boot: Bootstrap | None = None, coming: Sequence[str] = ()
+) -> None:
+    """``fit.json``, ``model.npz`` and ``positions.csv``, in place of an earlier fit's files.
+
+    ``coming`` names the files that will follow, so that a later fit knows which it may replace.
+    """
     check_folder(folder)
     network, domain, link = fit.network, fit.space.manifold, fit.space.link
     record = {
@@ -64,6 +79,7 @@ def write_model(fit: NetworkFit, folder: Path, boot: Bootstrap | None = None) ->
         "comparison": None if fit.comparison is None else _lines(fit.comparison),
         "bootstrap": boot
         and {"replicates": len(boot.rows), "summary": _lines(boot.summary), "notes": boot.notes},
+        "files": ["fit.json", "model.npz", "positions.csv", *coming],
     }
     arrays = {"names": network.names, "positions": fit.positions}
     arrays["edges"] = edge_list(network.adjacency)
@@ -103,7 +119,6 @@ def write_fit(
     tables = {"comparison": fit.comparison}
     if predict is not None:
         tables["predictions"] = predictions(fit, predict)
-    write_model(fit, folder, bootstrap)
     drawings = {"embedding": functools.partial(draw_embedding, fit=fit, boot=bootstrap)}
     if bootstrap and len(bootstrap.rows):
         tables["bootstrap"] = bootstrap.rows
@@ -111,7 +126,10 @@ def write_fit(
         tables |= {"uncertainty": bootstrap.uncertainty, "goodness": bootstrap.goodness}
         drawings["goodness"] = functools.partial(draw_goodness, boot=bootstrap)
     texts = {f"{k}.csv": format_table(v, "csv") for k, v in tables.items() if v is not None}
-    for name, text in (texts | sweep_files(fit)).items():
+    texts |= sweep_files(fit)
+    figures = [name for name in _FIGURES if Path(name).stem in drawings]
+    write_model(fit, folder, bootstrap, [*texts, *figures, "report.html"])
+    for name, text in texts.items():
         write_atomically(folder / name, text.encode())
     page = render(
         "fit.html.jinja",

@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import re
+import shutil
 
 import networkx as nx
 import numpy as np
@@ -78,6 +80,31 @@ def test_a_new_fit_replaces_only_a_fit(club, tmp_path, capsys):
     assert main(["fit", str(club), "--bootstrap=0", f"--out={tmp_path / 'fit'}"]) == 0
     assert not (tmp_path / "fit" / "predictions.csv").exists()
     assert (tmp_path / "fit" / "notes.txt").exists()
+    (tmp_path / "fit" / "comparison.csv").write_text("mine")
+    with pytest.raises(cv.InputError, match=r"comparison\.csv, which no earlier fit wrote"):
+        cv.write_fit(fit, tmp_path / "fit")
+    assert (tmp_path / "fit" / "comparison.csv").read_text() == "mine"
+
+
+def test_the_default_folder_keeps_another_networks_fit(folder, club, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(folder, "results/club-euclidean")
+    (tmp_path / "club.csv").write_text(club.read_text() + "007,n33,1\n")
+    for _ in range(2):
+        assert main(["fit", "club.csv", "--bootstrap=0"]) == 0
+    sizes = {path.name: cv.load_fit(path).network.edges for path in tmp_path.glob("results/*")}
+    assert sizes == {"club-euclidean": 78, "club-euclidean-2": 79}
+
+
+@pytest.mark.parametrize(
+    ("first", "cause"), [("x,y", "'x', outside the largest"), ("8,9", "line 1.*named '8'")]
+)
+def test_a_first_pair_is_not_lost_as_a_header(tmp_path, monkeypatch, capsys, first, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "edges.csv").write_text("a,b\nb,c\nx,y\n")
+    (tmp_path / "pairs.csv").write_text(f"{first}\na,c\n")
+    assert main(["fit", "edges.csv", "--largest-component", "--predict=pairs.csv"]) == 2
+    assert re.search(cause, capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(
