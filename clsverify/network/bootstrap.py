@@ -97,7 +97,7 @@ def bootstrap_network(
         nodes,
         checks,
         goodness.envelopes(observed, simulated),
-        (*notes, *_findings(fit, summary, checks, nodes)),
+        (*notes, *_cautions(fit, rows), *_findings(fit, summary, checks, nodes)),
     )
 
 
@@ -152,6 +152,18 @@ def _count_note(rows: pd.DataFrame, wanted: int, seconds: float) -> str:
         f"{rows['converged'].eq(False).sum()} did not converge, and "
         f"{(rows['loglik_gain'] < 0).sum()} found a less likely layout than their truth."
     ) + "".join(f" The first failure: {error}" for error in failures[:1])
+
+
+def _cautions(fit: NetworkFit, rows: pd.DataFrame) -> list[str]:
+    notes = []
+    if (rows["loglik_gain"] < 0).mean() > 0.1:
+        notes.append(
+            "A refit less likely than its truth is no maximum, so the KL gap and the errors in "
+            "position include the search's own; a higher effort may lessen them."
+        )
+    if "separable" in fit.optimum:
+        notes.append("With no finite optimum, these figures depend on where the search stopped.")
+    return notes
 
 
 def _findings(

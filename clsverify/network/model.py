@@ -1,7 +1,6 @@
 """The fit of a real network: `fit_network`, and what it returns."""
 
 import dataclasses
-import os
 import time
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -17,10 +16,10 @@ from ..models.arguments import check_positive
 from ..models.space import LatentSpace
 from .domain import UNIT_TEMPERATURE, Progress, fit_geometry
 from .existence import Optimum, diagnose
-from .files.reading import read_network
-from .graph import Network, as_network, node_numbers
+from .files.reading import given_network
+from .graph import Network, node_numbers
 from .pairs import pair_logits
-from .selection import MANIFOLDS, compare_manifolds, comparison_notes
+from .selection import compare_manifolds, comparison_notes, listed
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -88,15 +87,13 @@ def fit_network(
     ``missing`` lists pairs of names that were not observed. The domain is widened until it no
     longer matters, unless ``radius`` fixes it. ``effort`` scales the search for the best optimum.
     """
-    network = read_network(graph) if isinstance(graph, str | os.PathLike) else as_network(graph)
+    network = given_network(graph)
     if missing is not None:
         network = network.hiding(node_numbers(network.names, missing))
     if not network.edges:
         raise InputError("the network has no edges between two different nodes")
     network = network.largest_component() if largest_component else network
-    manifolds = [manifold] if isinstance(manifold, str) else list(manifold)
-    manifolds = [name for each in manifolds for name in (MANIFOLDS if each == "auto" else [each])]
-    dims = list(dim) if isinstance(dim, Iterable) else [dim]
+    manifolds, dims = listed(manifold, dim)
     check_positive("effort", effort, most=500)
     if radius is not None:
         check_positive("radius", radius, most=1e6)

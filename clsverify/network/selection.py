@@ -15,7 +15,8 @@ from ..precision import in_threads
 from ..report.formats import with_errors
 from . import scores
 from .domain import Progress, first_space, fit_geometry
-from .graph import Network, as_network
+from .files.reading import given_network
+from .graph import Network
 from .pairs import pair_logits
 
 MANIFOLDS = ("euclidean", "hyperbolic", "sphere")
@@ -32,8 +33,8 @@ _BASELINES = {"degrees only": scores.degree_chances, "constant": scores.constant
 
 def compare_manifolds(
     graph: Any,
-    manifolds: Sequence[str] = MANIFOLDS,
-    dims: Sequence[int] = (2,),
+    manifolds: str | Sequence[str] = MANIFOLDS,
+    dims: int | Sequence[int] = 2,
     *,
     seed: int = 0,
     effort: float = 1.0,
@@ -48,14 +49,14 @@ def compare_manifolds(
     geometry (lowest dimension, then flat) that no other beats by both 10 nats and two standard
     errors, and ``tied`` for any model within that of it.
     """
-    network = as_network(graph)
+    network = given_network(graph)
     check_count("seed", seed, least=0)
     if network.edges < 2 * FOLDS or network.dyads - network.edges < 2 * FOLDS:
         raise InputError(
             f"cross-validation needs at least {2 * FOLDS} edges and as many non-edges: name one "
             "manifold and one dimension"
         )
-    candidates = _candidates(network, manifolds, dims)
+    candidates = _candidates(network, *listed(manifolds, dims))
     folds = _folds(network, np.random.default_rng([seed, 2]))
     trainings = [network.hiding(pairs) for pairs in folds]
     present = [network.adjacency[pairs[:, 0], pairs[:, 1]] for pairs in folds]
@@ -90,6 +91,12 @@ def compare_manifolds(
         losses.append(loss)
         lines.append([model, dim, *_mean(loss), *auc, *_mean(raw), slope, converged.count(False)])
     return _judged(pd.DataFrame(lines, columns=_COLUMNS), losses).assign(held_out=len(seen))
+
+
+def listed(manifold: str | Sequence[str], dim: int | Sequence[int]) -> tuple[list[str], list[int]]:
+    """One or several manifolds and dimensions as lists, with ``auto`` spelt out."""
+    given, dims = (np.array(each, object).ravel().tolist() for each in (manifold, dim))
+    return [name for each in given for name in (MANIFOLDS if each == "auto" else [each])], dims
 
 
 def _mean(values: np.ndarray) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Fits of networks, against plain NumPy, networkx and other tools' likelihoods."""
 
+import dataclasses
 import itertools
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from scipy import special, stats
 from scipy.spatial.distance import pdist
 
 import clsverify as cv
+from clsverify.inference.mle import Fit
 from clsverify.network import bootstrap, goodness, scores, selection
 from clsverify.network.graph import as_network
 
@@ -139,8 +141,9 @@ def test_auto_finds_the_true_manifold(truth):
     assert (fit.manifold, verdicts[truth], verdicts["constant"]) == (truth, "chosen", "worse")
 
 
-def test_cross_validation_finds_no_geometry_in_noise():
-    table = cv.compare_manifolds(nx.gnp_random_graph(60, 0.3, seed=1), ["euclidean"], effort=0.1)
+def test_cross_validation_finds_no_geometry_in_noise(tmp_path):
+    nx.write_gml(nx.gnp_random_graph(60, 0.3, seed=1), tmp_path / "noise.gml")
+    table = cv.compare_manifolds(tmp_path / "noise.gml", "euclidean", 2, effort=0.1)
     assert abs(table["auc"][0] - 0.5) < 4 * table["auc_se"][0]
     assert table["raw_log_loss"][0] > table["raw_log_loss"][2]
     assert "no better than a model without geometry" in selection.comparison_notes(table)[1]
@@ -206,6 +209,16 @@ def test_the_bootstrap_measures_a_refit(karate):
     hubs, fringe = (boot.uncertainty.query(f"degree {d}")["median"] for d in (">= 9", "<= 2"))
     assert hubs.median() < fringe.median()
     pd.testing.assert_frame_equal(cv.bootstrap_network(karate, 3).rows, boot.rows[:3])
+
+
+def test_the_bootstrap_says_when_its_errors_are_the_searchs(karate, monkeypatch):
+    def stuck(network, space, **_):
+        return Fit(karate.positions[::-1], -9.0, converged=True, evaluations=1, space=space)
+
+    monkeypatch.setattr(bootstrap, "refit", stuck)
+    notes = cv.bootstrap_network(dataclasses.replace(karate, optimum="separable"), 1).notes
+    assert "is no maximum" in notes[1]
+    assert "where the search stopped" in notes[2]
 
 
 def test_the_bootstrap_keeps_to_its_time_and_counts_failures(karate, monkeypatch):
