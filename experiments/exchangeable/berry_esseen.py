@@ -94,7 +94,8 @@ CHECKS = [
     cv.Check(
         "berry_esseen",
         "rate",
-        "The Wasserstein distance to the normal law falls as 1/√n.",
+        "Where η > 0, the Wasserstein distance to the normal law falls as 1/√n. For a non-local f "
+        "that is faster than the slides' bound requires.",
         cv.slope_rule("distance", (-0.65, -0.35)),
         control="average == 'balanced'",
     ),
@@ -142,8 +143,8 @@ FIGURES = [
     cv.Plot(
         "berry_esseen",
         "Left: the distance of the standardised average to the normal law; r normal draws would "
-        "give the floor 1.29/√r, shown for the largest batch. Right: with weights that are not "
-        "summable, n·Var F_n grows as ln²n. Bars are 95% intervals.",
+        "give the floor 1.29/√r, shown for the largest batch. Right: for f = Σ i^(−β)·X_i, "
+        "n·Var F_n levels off if β > 1, and grows as ln²n at β = 1. Bars are 95% intervals.",
         draw,
         across=("average", "n", "beta", "draws"),
     )

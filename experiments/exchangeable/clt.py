@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CLAIMS = {
-    "clt": "√n·(F_n − E f) tends in law to η·Z, with η² = k²·Var E[h | U₁] for the symmetrised "
-    "function h of k vertices. Where η = 0 the rate is n, and the limit need not be normal."
+    "clt": "√n·(F_n − E f) tends in law to η·Z. Under a fixed graphon, η² = k²·Var E[h | U₁] for "
+    "the symmetrised function h of k vertices. Where η = 0 the statement still holds, but F_n "
+    "converges faster, and rescaled it need not be normal."
 }
 METHODS = (
     "Each replicate draws a batch of graphs and finds each one's motif density, with the jackknife "
@@ -87,6 +88,7 @@ def cost(p: Parameters) -> cv.Cost:
 REGULAR = "average in ('edge', 'triangle', '4-cycle')"
 LARGE = f"{REGULAR} and n >= 256"
 BALANCED, RANDOM = "average == 'balanced'", "average == 'random_graphon'"
+COVERAGE_TOLERANCE = 0.025
 CHECKS = [
     cv.Check(
         "clt",
@@ -123,7 +125,7 @@ CHECKS = [
         "clt",
         "coverage",
         "The 95% interval from a single graph covers E f.",
-        cv.near_rule("coverage", 0.95, tolerance=0.025),
+        cv.near_rule("coverage", 0.95, COVERAGE_TOLERANCE),
         where=LARGE,
         control=RANDOM,
     ),
@@ -159,22 +161,27 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         )
         style = CONTROL if role == "control" else {"color": f"C{list(NAMES).index(str(name))}"}
         shapes.plot(centres, density, **style)
+        if role == "check":
+            sizes = np.unique(group["n"])
+            spreads.plot(sizes, np.sqrt(MOMENTS[str(name)][1] / sizes), **TARGET)
         tables.append(pd.DataFrame({"series": name, "z": centres, "density": density}))
     shapes.plot(BINS, np.exp(-(BINS**2) / 2) / np.sqrt(2 * np.pi), label="Limit", **TARGET)
     shapes.set(xlabel="Standardised $F_n$", ylabel="Density")
     spreads.set_ylabel("Standard deviation of $F_n$")
     coverage.axhline(0.95, **TARGET)
+    coverage.axhspan(0.95 - COVERAGE_TOLERANCE, 0.95 + COVERAGE_TOLERANCE, color="0.92", zorder=0)
     coverage.set_ylabel("Coverage of the 95% interval")
-    cv.legend_below(figure, columns=3)
+    cv.legend_below(figure, columns=5)
     return pd.concat(tables)
 
 
 FIGURES = [
     cv.Plot(
         "clt",
-        "Left: the law of the standardised motif density at the largest n; the balanced block "
-        "model is skewed. Centre: its standard deviation. Right: how often the interval from one "
-        "graph covers E f. Bars are 95% intervals.",
+        "Left: the law of the standardised motif density at the largest n, against N(0, 1); the "
+        "balanced block model is skewed. Centre: its standard deviation, against η/√n. Right: how "
+        "often the interval from one graph covers E f; the band is the check's tolerance. Bars "
+        "are 95% intervals.",
         draw,
         across=("average", "n", "draws"),
         arrays=True,

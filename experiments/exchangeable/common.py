@@ -1,5 +1,6 @@
 """A rule, a distance and some figure parts that several of these studies use."""
 
+import itertools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -63,17 +64,17 @@ def lines(
     log: bool = True,
     **options: Any,
 ) -> pd.DataFrame:
-    """A line for each value of ``key``, the same in every panel; controls are grey and dashed.
+    """A line for each value of ``key``, the same in every panel; controls are grey and broken.
 
     The horizontal axis is logarithmic; ``log`` says whether the vertical one is too.
     """
-    tables = [pd.DataFrame()]
-    for (role, value), group in rows.groupby(["role", key]):
-        place = list(names).index(value)
+    tables, dashes = [pd.DataFrame()], itertools.cycle(["--", ":"])
+    places = rows[key].map(list(names).index)
+    for (role, place), group in rows.groupby([rows["role"], places]):
         style: dict[str, Any] = {"color": f"C{place}", "marker": "os^Dv<>PX"[place % 9]}
-        label = names[str(value)]
+        label = list(names.values())[place]
         if role == "control":
-            style, label = style | CONTROL, f"{label} (control)"
+            style, label = style | CONTROL | {"linestyle": next(dashes)}, f"{label} (control)"
         table = cv.plot_means(
             ax, group, y, x, label=label, across=["draws"], log=False, **style | options
         )

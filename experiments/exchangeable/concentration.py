@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CLAIMS = {
-    "concentration": "Group averages concentrate. For f in [0, 1] of k vertices under a fixed "
-    "graphon, P(|F_n − E f| > ε) ≤ 2·exp(−2⌊n/k⌋ε²)."
+    "concentration": "Group averages concentrate. The slides leave the bound unspecified, so "
+    "Hoeffding's is checked: for f in [0, 1] of k vertices under a fixed graphon, "
+    "P(|F_n − E f| > ε) ≤ 2·exp(−2⌊n/k⌋ε²)."
 }
 METHODS = (
     "Each replicate counts how often, in a batch of averages, |F_n − E f| exceeds each of 12 "
@@ -92,7 +93,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
             (comb(n, k), "--", r"$C(n, k)$ in place of $\lfloor n/k \rfloor$ (control)"),
         ):
             ax.plot(at, (2 * np.exp(-2 * terms * at**2)).clip(1e-30, 1), dashes, label=label)
-        ax.set_title(f"{NAMES[average]}, $n = {n}$", y=1)
+        ax.set_title(f"{NAMES[average]}, $k = {k}$, $n = {n}$", y=1)
         ax.minorticks_off()
         ax.set_xlabel(r"$\varepsilon$")
         bound = 2 * np.exp(-2 * (n // k) * table["threshold"] ** 2)
@@ -105,8 +106,9 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "concentration",
-        "Tail frequencies with exact 95% intervals; thresholds never exceeded are not drawn. For "
-        "coins k = 1, and the two curves coincide.",
+        "Tail frequencies with exact 95% intervals; thresholds never exceeded are not drawn. They "
+        "stay under Hoeffding's bound, and cross the control's curve, which treats all terms as "
+        "independent. For coins they are, and the two curves coincide.",
         draw,
         across=("average", "n", "terms", "draws"),
         where="role == 'check'",

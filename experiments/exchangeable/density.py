@@ -135,8 +135,8 @@ def draw_pictures(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "density",
-        "Edges against vertices, with 95% intervals. The estimates match the sparse law at the "
-        "observed size, n = 128, and at no other.",
+        "Edges against vertices, with 95% intervals. The two estimates, whose lines overlap, "
+        "match the sparse law at the observed size, n = 128, and at no other.",
         draw_growth,
         across=("law", "n", "draws"),
     ),

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CLAIMS = {
-    "diameter": "In a graph from a graphon, the distance between two vertices is 1, 2 or infinite. "
-    "This holds when ∫w(u, z)·w(z, v)dz ≥ δ > 0 for all u and v, but not for every graphon."
+    "diameter": "In an infinite graph from a graphon, the distance between two vertices is 1, 2 or "
+    "infinite, unless the graph is multipartite. This holds when ∫w(u, z)·w(z, v)dz ≥ δ > 0 for "
+    "all u and v, and then in large finite graphs too; a band graphon is a further exception."
 }
 METHODS = (
     "Each replicate draws a batch of graphs and finds the largest finite distance in each. The "
@@ -25,7 +26,7 @@ METHODS = (
     "given pair has no common neighbour with probability at most (1 − δ)^(n − 2)."
 )
 MEASURES = ["diameter", "far"]
-NAMES = {"smooth": "Graphon $(1 + uv)/3$", "blocks": "Block model", "band": "Band"}
+NAMES = {"smooth": "Graphon $(1 + uv)/3$", "blocks": "Block model", "band": "Band graphon"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ CHECKS = [
     cv.Check(
         "diameter",
         "any_graphon",
-        "Under any graphon, fewer than 5% of large graphs hold a finite distance above 2.",
+        "Under a graphon that is not multipartite, finite distances are at most 2: here, in all "
+        "but 5% of large graphs. (The band's long distances remain in the infinite graph.)",
         RARE,
         where="n >= 128",
     ),
@@ -114,7 +116,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ]
     left.axhline(2, label="Printed limit", **TARGET)
     right.axhline(0, **TARGET)
-    left.set_ylabel("Largest finite distance")
+    left.set_ylabel("Largest finite distance, mean over graphs")
     right.set_ylabel("Share of graphs with a distance above 2")
     cv.legend_below(figure)
     return pd.concat(tables)
@@ -123,8 +125,8 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "diameter",
-        "Distances fall to 2 where every two vertices share neighbours, but not in the band. Bars "
-        "are 95% intervals.",
+        "Distances fall to 2 where every two vertices share neighbours, but not in the band "
+        "1{|u − v| < width}, where they reach ⌈1/width⌉. Bars are 95% intervals.",
         draw,
         across=("law", "n", "width", "draws"),
         where="role == 'check'",

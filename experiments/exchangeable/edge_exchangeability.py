@@ -125,8 +125,10 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "edge_exchangeability",
-        "Left: each pattern of coincidences among four edges, in the order drawn and shuffled. "
-        "Right: the mean number of distinct edges, with its closed form.",
+        "Left: each pattern of coincidences among four edges, in the order drawn and shuffled; the "
+        "line is equality, and the rarest patterns were seen only a few times. Right: the mean "
+        "number of distinct edges. The lower closed form is the urn's; the upper is that of "
+        "independent edges, and the target that the control misses.",
         draw,
         across=("law", "k", "draws"),
     )

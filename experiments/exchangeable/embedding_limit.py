@@ -131,7 +131,7 @@ CHECKS = [
 
 
 def _named(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
-    products = rows["negative_dims"].map({0: "", 1: ", indefinite", 2: ", negative"})
+    products = rows["negative_dims"].map({0: ", ordinary", 1: ", indefinite", 2: ", negative"})
     rows = rows.assign(line=rows["law"].map(NAMES) + products)
     return rows, {name: name for name in sorted({*rows["line"]})}
 
@@ -152,7 +152,7 @@ def draw_grams(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         gram, name = group["arrays"].iloc[0]["gram"].astype(float), group["line"].iloc[0]
         image = ax.imshow(gram, cmap="RdBu_r", vmin=-2, vmax=2, interpolation="none")
         ax.set(xticks=[], yticks=[])
-        ax.set_title(name.replace(", i", ",\ni"), y=1)
+        ax.set_title(",\n".join(name.rsplit(", ", 1)), y=1)
         ax.spines[:].set_visible(True)
         row, column = np.indices(gram.shape).reshape(2, -1)
         columns = {"panel": name, "row": row, "column": column, "product": gram.ravel().round(3)}
@@ -165,7 +165,8 @@ KEYS = ("law", "n", "negative_dims")
 FIGURES = [
     cv.Plot(
         "embedding_limit",
-        "The root mean square distance of learnt inner products to logit w, with 95% intervals.",
+        "The root mean square distance to logit w of learnt inner products, ordinary or "
+        "indefinite, with 95% intervals. Blocks (a, b) have probability a within and b between.",
         draw_errors,
         across=KEYS,
     ),

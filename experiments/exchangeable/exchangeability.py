@@ -120,7 +120,8 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     for ax, group in cv.facets(figure, shapes, "patterns", aspect=1.1, sharex=True, sharey=True):
         for (law, n, directed), own in group.groupby(["law", "n", "directed"]):
             if law == "sorted":
-                style = CONTROL | {"marker": "o", "label": "Sorted $U$, $w = uv$ (control)"}
+                label = "Sorted $U$, $w = uv$ (control)"
+                style = CONTROL | {"marker": "o", "label": label, "zorder": 1}
             else:
                 place = list(NAMES).index(str(law))
                 style = {"color": f"C{place}", "marker": "os^Dv<>"[place], "label": NAMES[str(law)]}
@@ -136,7 +137,8 @@ FIGURES = [
     cv.Plot(
         "exchangeability",
         "Each point is one labelled pattern. Under an exchangeable law it is as frequent with the "
-        "labels as drawn as after a random relabelling (dotted line).",
+        "labels as drawn as after a random relabelling (dotted line). The control numbers the "
+        "vertices in order of their latent values, and leaves the line.",
         draw,
         across=("law", "n", "directed", "draws"),
     )

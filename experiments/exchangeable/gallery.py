@@ -71,6 +71,8 @@ def cost(p: Parameters) -> cv.Cost:
 
 
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    from matplotlib.colors import PowerNorm  # A table never needs matplotlib.
+
     first = rows.sort_values("replicate").drop_duplicates("law").set_index("law")["arrays"]
     laws = [law for law in NAMES if law in first]
     columns = min(len(laws), _COLUMNS)
@@ -82,6 +84,8 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
             ax.set_axis_off()
             continue
         table = show_matrix(ax, first[laws[place]][name], "" if row % 2 else NAMES[laws[place]])
+        if laws[place] in ("graphex", "caron_fox", "edge_exchangeable"):
+            ax.images[0].set_norm(PowerNorm(0.5, 0, 1))
         tables.append(table.assign(panel=f"{laws[place]} {name}"))
         if column == 0:
             ax.set_ylabel(("Probabilities", "Sample")[row % 2])
@@ -92,7 +96,8 @@ FIGURES = [
     cv.Plot(
         "gallery",
         "Edge probabilities given all latent values (white 0, black 1), above the graph drawn "
-        "from them. Vertices are sorted by latent value; in the latent space, by longitude.",
+        "from them. Vertices are sorted by latent value; in the latent space, by longitude. The "
+        "three sparse laws omit isolated vertices, and shade by the square root of probability.",
         draw,
         across=("law",),
         arrays=True,

@@ -135,7 +135,9 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "involution",
-        "M(a, b), which involution invariance makes symmetric.",
+        "M(a, b), the mean number of neighbours of degree b, counted where the root has degree a. "
+        "Involution invariance makes it symmetric about the diagonal, and the controls are not. "
+        "The closed form is c·Poi(a − 1)·Poi(b − 1). The binary tree's one entry is 2.",
         draw,
         across=("graph", "draws"),
     )

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CLAIMS = {
-    "lln": "The group average F_n(f, X) tends in probability to E f(X). This needs X to be "
-    "ergodic: under a random graphon w the limit is E[f | w]."
+    "lln": "The group average F_n(f, X) tends in probability to E f(X), under conditions that the "
+    "slides do not list. One is ergodicity: under a random graphon w the limit is E[f | w]."
 }
 METHODS = (
     "Each replicate draws a batch of objects of size n and stores the mean of min(1, |F_n − E f|), "
@@ -106,7 +106,7 @@ CHECKS = [
     cv.Check(
         "lln",
         "converges",
-        "The deviation of F_n from E f falls as a power of n.",
+        "In these ergodic examples, the deviation of F_n from E f falls as a power of n.",
         cv.slope_rule("deviation", FALLS),
         where="average != 'random_graphon'",
         control=True,

@@ -93,7 +93,7 @@ CHECKS = [
 
 
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
-    left, right = cv.panels(figure, 1, 2)[0]
+    (left, right), k = cv.panels(figure, 1, 2)[0], rows["k"].iloc[0]
     tables = [
         lines(left, rows, "edges", "graph", NAMES, linestyle=""),
         lines(right, rows, "empty", "graph", NAMES, log=False),
@@ -102,7 +102,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         closed = group.groupby("n", as_index=False)["expected"].mean()
         left.plot(closed["n"], closed["expected"], label="Closed form", **TARGET)
         tables.append(closed.assign(series=graph))
-    left.set(xlabel="Vertices of the input $n$", ylabel="Edges in a subsample")
+    left.set(xlabel="Vertices of the input $n$", ylabel=f"Edges among $k = {k}$ vertices")
     right.set(xlabel="Vertices of the input $n$", ylabel="Share of subsamples with no edge")
     cv.legend_below(figure)
     return pd.concat(tables)
@@ -111,7 +111,9 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "selection_bias",
-        "Subsamples of k uniform vertices as the input grows, with 95% intervals.",
+        "Subsamples of k uniform vertices as the input grows, with 95% intervals. Left: their mean "
+        "number of edges, against m·k(k − 1)/(n(n − 1)) for an input with m edges. Right: from a "
+        "sparse input, nearly all are empty in the end.",
         draw,
         across=("graph", "n", "draws"),
         where="sampler == 'vertices'",

@@ -102,6 +102,7 @@ CHECKS = [
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ax = cv.panels(figure)[0, 0]
     table = lines(ax, rows, "distance", "population", NAMES, slopes=True)
+    ax.axhline(rows["draws"].max() ** -0.5, color="0.8", label="Noise floor of a batch")
     ax.set(xlabel="Population size $n$", ylabel="Total variation to the limit")
     cv.legend_below(figure, columns=2)
     return table
@@ -111,7 +112,8 @@ FIGURES = [
     cv.Plot(
         "subsampling",
         "The distance from the law of 3 uniform vertices or entries to its limit, with 95% "
-        "intervals. It cannot fall below the noise of the draws, about 1/√draws.",
+        "intervals. Its mean cannot fall below the noise of the draws, about 1/√draws. The "
+        "control has no limit, and is measured from the law at the middle of its swing.",
         draw,
         across=("population", "n", "draws"),
     )

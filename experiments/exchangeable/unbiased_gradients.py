@@ -121,8 +121,9 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "unbiased_gradients",
-        "Each point is one coordinate of the gradient, scaled by the largest exact one. The band "
-        "is two standard errors wide on each side.",
+        "Each point is one coordinate of the gradient, scaled by the largest exact one. Left: the "
+        "line is equality. Right: the same differences, without the control. Of unbiased "
+        "coordinates, a little over 5% are expected outside the band of two standard errors.",
         draw,
         across=("sampler", "risk", "draws"),
     )
