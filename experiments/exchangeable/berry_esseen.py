@@ -143,8 +143,9 @@ FIGURES = [
     cv.Plot(
         "berry_esseen",
         "Left: the distance of the standardised average to the normal law; r normal draws would "
-        "give the floor 1.29/√r, shown for the largest batch. Right: for f = Σ i^(−β)·X_i, "
-        "n·Var F_n levels off if β > 1, and grows as ln²n at β = 1. Bars are 95% intervals.",
+        "give the floor 1.29/√r, shown for the largest batch. The lines of the non-local "
+        "f = Σ i^(−β)·X_i overlap. Right: its n·Var F_n levels off if β > 1, and grows as ln²n at "
+        "β = 1. Bars are 95% intervals.",
         draw,
         across=("average", "n", "beta", "draws"),
     )

@@ -84,10 +84,8 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     for ax, group in cv.facets(figure, rows, "average", "n", aspect=0.95, sharey=True):
         average, n = group["average"].iloc[0], int(group["n"].iloc[0])
         table = cv.plot_tail(ax, group, "exceeded", "draws", "threshold", {})
-        at, k = (
-            np.geomspace(table["threshold"].min(), table["threshold"].max(), 200),
-            SIZES[average],
-        )
+        # From near zero, since the control's curve can fall before the first threshold.
+        at, k = table["threshold"].max() * np.geomspace(1e-3, 1, 400), SIZES[average]
         for terms, dashes, label in (
             (n // k, "-", r"$2\exp(-2\lfloor n/k \rfloor \varepsilon^2)$"),
             (comb(n, k), "--", r"$C(n, k)$ in place of $\lfloor n/k \rfloor$ (control)"),
@@ -107,7 +105,7 @@ FIGURES = [
     cv.Plot(
         "concentration",
         "Tail frequencies with exact 95% intervals; thresholds never exceeded are not drawn. They "
-        "stay under Hoeffding's bound, and cross the control's curve, which treats all terms as "
+        "stay under Hoeffding's bound, and pass the control's curve, which treats all terms as "
         "independent. For coins they are, and the two curves coincide.",
         draw,
         across=("average", "n", "terms", "draws"),

@@ -20,9 +20,10 @@ CLAIMS = {
 }
 METHODS = (
     "Each replicate draws graphs on n vertices from a graphon: w = uv, or one estimated from an "
-    "observed graph, by singular value thresholding or as a model of 3 blocks. The observed graph "
-    "is drawn afresh in each replicate, on 128 vertices, from the sparse law 24·uv/n, whose mean "
-    "degree stays at 6. That law is also the control, with the density at n = 128 as its target."
+    "observed graph, by singular value thresholding or as a model of at most 3 blocks. The "
+    "observed graph is drawn afresh in each replicate, on 128 vertices, from the sparse law "
+    "24·uv/n, whose mean degree stays at 6. That law is also the control, with the density at "
+    "n = 128 as its target."
 )
 MEASURES = ["edges", "edge_density", "integral"]
 NAMES = {

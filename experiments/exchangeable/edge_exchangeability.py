@@ -109,6 +109,8 @@ CHECKS = [
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     left, right = cv.panels(figure, 1, 2)[0]
     tables = [lines(right, rows, "distinct", "law", NAMES, x="k", linestyle="")]
+    for circles in (line for line in right.lines if line.get_marker() == "o"):
+        circles.set_zorder(3)  # The squares have the same law, and would hide them.
     for law, group in rows.groupby("law"):
         place = list(NAMES).index(str(law))
         style = {"color": f"C{place}", "marker": "os^D"[place]}

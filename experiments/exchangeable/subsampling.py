@@ -112,8 +112,9 @@ FIGURES = [
     cv.Plot(
         "subsampling",
         "The distance from the law of 3 uniform vertices or entries to its limit, with 95% "
-        "intervals. Its mean cannot fall below the noise of the draws, about 1/√draws. The "
-        "control has no limit, and is measured from the law at the middle of its swing.",
+        "intervals. Its mean cannot fall below the noise of the draws, about 1/√draws, which "
+        "flattens the block model's slope. The control has no limit, and is measured from the "
+        "law at the middle of its swing.",
         draw,
         across=("population", "n", "draws"),
     )
