@@ -78,7 +78,9 @@ def slope_text(rows: pd.DataFrame, y: Measure, x: str = "n") -> str:
     """The log-log slope ± half its 95% interval; empty where there is none."""
     slope = estimate_slope(rows, y, x)
     margin = slope.interval()[1] - slope.value
-    return f"{slope.value:.2f} ± {margin:.2f}".replace("-", "−") if np.isfinite(margin) else ""
+    digits = 3 if margin < 0.005 else 2
+    text = f"{slope.value:z.{digits}f} ± {max(margin, 0.001):.{digits}f}"
+    return text.replace("-", "−") if np.isfinite(margin) else ""
 
 
 def legend_below(figure: "Figure", columns: int = 4) -> None:

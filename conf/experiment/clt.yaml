@@ -13,7 +13,7 @@ blocks:
     pin: {average: balanced}
   balanced:
     role: control
-    pin: {average: balanced, n: [16, 32, 64], draws: 1000, replicates: 12}
+    pin: {average: balanced, n: [16, 32, 64], draws: 1000, replicates: 24}
   random_graphon:
     role: control
     pin: {average: random_graphon, n: 128, draws: 100, replicates: 12}

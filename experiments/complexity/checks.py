@@ -20,7 +20,8 @@ CHECKS = [
         "theorem8",
         "shattering",
         "No set of graphs that the search shatters is larger than (4.9). A search bounds the "
-        "pseudo-dimension from below only, so this is weak evidence.",
+        "pseudo-dimension from below only, so for a latent space it cannot refute (4.9), only "
+        "show how tight it is.",
         cv.at_most_rule("shattered", "dimension_bound"),
         control="family == 'saturated'",
         across=("n", "dim"),

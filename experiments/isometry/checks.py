@@ -37,7 +37,7 @@ CHECKS = [
         "proposition2",
         "components",
         "Rotations and translations alone carry an isometric image onto exactly one of the "
-        "configuration and its mirror image: there are two components, no fewer and no more.",
+        "configuration and its mirror image: they lie in two different components.",
         cv.identity_rule("aligned_images - 1", 0),
         where="pair == 'isometry'",
         control="pair == 'dilation'",

@@ -11,7 +11,8 @@ from ..deviation import FALLS, bracket_rule, shrinking_rule
 
 CLAIMS = {
     "regularity": "Γ_n vanishes if the logits are bounded by some v_n = o(√n): Definition 1(4). "
-    "For the logistic link §3.2 and §3.3 print this as T_n = o(ln n/√n), and name no domain."
+    "For the logistic link §3.2 prints this as T_n = o(ln n/√n), for distances up to ln n, and "
+    "§3.3 as T_n = o(1/√n), on the whole hyperbolic plane."
 }
 
 SERIES = "search_radius != search_radius and not nested"
