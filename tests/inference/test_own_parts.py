@@ -123,7 +123,14 @@ def test_a_rising_link_gets_no_false_bound():
             return 5 * jnp.sin(distance)
 
     assert cv.LatentSpace.standard("sphere", link=Bump, n=20).logit_bound == pytest.approx(5)
-    space = cv.LatentSpace(cv.Euclidean(2, 3.0), cv.Logistic(1.0, -0.5))
+
+    class Rising(cv.Link):
+        is_bernstein = True
+
+        def logit(self, distance):
+            return distance - self.threshold
+
+    space = cv.LatentSpace(cv.Euclidean(2, 3.0), Rising(1.0, 0.5))
     assert cv.sup_deviation(np.ones((12, 12)), space).certificate == "trivial"
 
 
