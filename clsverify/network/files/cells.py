@@ -1,4 +1,4 @@
-"""What one cell of a table says."""
+"""What the cells of a table say."""
 
 import math
 import re
@@ -15,3 +15,8 @@ _TIE_WORDS = {
 def tie_value(cell: str) -> float | None:
     """A number with a decimal point or comma, a yes or no, or NaN for unknown; else ``None``."""
     return float(cell.replace(",", ".")) if is_number(cell) else _TIE_WORDS.get(cell.lower())
+
+
+def overlap(first: set[str], second: set[str]) -> float:
+    """The share of two columns' values that is in both, which is high for two columns of nodes."""
+    return len(first & second) / len(first | second)

@@ -1,14 +1,16 @@
 """Signs that an edge list does not mean what a plain reading of it would."""
 
+import itertools
 import math
 import re
 import unicodedata
 
 from ...errors import InputError
-from .cells import is_number, tie_value
+from .cells import is_number, overlap, tie_value
 from .headers import ROW_NUMBERS, plain_name
 
 _ASK = "say which columns hold the nodes, as in --columns 1,2"
+_KEYS = ("id", "name", "node", "nodeid", "vertex", "label")
 _NO_WEIGHTS = (*ROW_NUMBERS, "key", "time", "timestamp")
 
 
@@ -40,7 +42,7 @@ def check_columns(
 ) -> None:
     """Refuse a table in which another column is as likely to hold nodes as the chosen two."""
     first, second = (set(table[column]) for column in chosen[:2])
-    nodes, overlap = first | second, len(first & second) / len(first | second)
+    nodes, shared = first | second, overlap(first, second)
     if all(name.count("(") > name.count(")") for name in first):
         raise InputError("its names are tuples such as (0, 1): put them in quotation marks")
     worded = not all(map(is_number, nodes))
@@ -50,11 +52,36 @@ def check_columns(
         if words and spaced:
             raise InputError(f"its names may hold spaces: put them in quotation marks, or {_ASK}")
         better = any(
-            len(values & end) >= 5 and len(values & end) > (2 * overlap + 0.3) * len(values | end)
+            len(values & end) >= (5 if shared else 2) and overlap(values, end) > 2 * shared + 0.3
             for end in (first, second)
         )
         if better or (words and 2 * len(values & nodes) > len(values)):
             raise InputError(f"column {index + 1} seems to hold nodes too: {_ASK}")
+    for a, b in itertools.pairwise([] if shared else others):
+        left, right = set(others[a]) - {""}, set(others[b]) - {""}
+        if len(left & right) >= 2 and overlap(left, right) > 0.3:
+            raise InputError(f"columns {a + 1} and {b + 1} seem to hold the nodes: {_ASK}")
+
+
+def check_row_per_node(table: list[list[str]], chosen: list[int], names: list[str] | None) -> None:
+    """Refuse a table with a row for each node: of its attributes, memberships or neighbours."""
+    first, second = (table[column] for column in chosen[:2])
+    if len(first) < 3:
+        return
+    keys, values = set(first), set(second)
+    ask = f"if it is an edge list, {_ASK}"
+    if keys | values <= {"0", "1"}:
+        raise InputError(f"its only nodes would be 0 and 1, as in an incidence matrix; {ask}")
+    if len(keys) < len(first):
+        return
+    # Without a header, a single value is more likely the hub of a star.
+    apart = keys.isdisjoint(values) and (names or (len(values) > 1 and len(keys) > 3))
+    if apart or first == second or (names and plain_name(names[chosen[0]]) in _KEYS):
+        raise InputError(f"it seems to list nodes and their attributes, one node a row; {ask}")
+    listed = table[chosen[0] :]
+    known = len(listed) > 2 and 2 * sum(cell in keys for cell in listed[2]) > len(keys)
+    if known and all(len(set(row)) == len(row) for row in zip(*listed, strict=True)):
+        raise InputError(f"each row seems to list a node and all its neighbours; {ask}")
 
 
 def check_outer_rows(sources: list[str], targets: list[str], lines: list[int], first: bool) -> None:

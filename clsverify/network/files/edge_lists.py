@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import InputError
 from ..graph import Network, check_size, counted, simplified, weight_losses
 from .cells import is_number, tie_value
-from .doubts import check_columns, check_outer_rows, check_zeros, name_notes
+from .doubts import check_columns, check_outer_rows, check_row_per_node, check_zeros, name_notes
 from .headers import declared_nodes, header_columns, is_header, named_ends, plain_name
 from .rows import Rows
 
@@ -97,6 +97,7 @@ def edge_table(
     if check and not columns:
         if not (names and named_ends(names)):
             check_columns(table, chosen, others, spaced=rows.separator == " " and not names)
+            check_row_per_node(table, chosen, names)
         if len(chosen) == 2:
             check_zeros(chosen, others, names, lines)
         check_outer_rows(table[chosen[0]], table[chosen[1]], lines, first=header is not False)

@@ -60,8 +60,11 @@ def is_header(row: list[str], body: list[list[str]], line: int) -> bool:
             return True
     elif recurs or not body or any(is_number(row[end]) for end in ends):
         return False
-    elif _heads_numbers(row, body) or _numbered_twins(row[ends[0]], row[ends[1]], nodes):
+    elif _heads_numbers(row, body):
         return True
+    elif stem := _stem_of_twins(row[ends[0]], row[ends[1]]):
+        if not any(plain_name(node).startswith(stem) for node in nodes):
+            return True
     elif any(map(is_number, row)) or _shape(row[0]) in map(_shape, filter(_has_digit, nodes)):
         return False
     raise InputError(f"line {line}, {' '.join(row)[:80]!r}, may be a header or an edge: {_ASK}")
@@ -106,12 +109,12 @@ def _heads_numbers(row: list[str], body: list[list[str]]) -> bool:
     )
 
 
-def _numbered_twins(first: str, second: str, nodes: set[str]) -> bool:
-    """Whether the names are like gene1 and gene2, and no node's is."""
+def _stem_of_twins(first: str, second: str) -> str:
+    """What two names like gene1 and gene2 share; nothing for any other two."""
     first, second = plain_name(first), plain_name(second)
     stem = first[:-1]
     twins = stem == second[:-1] and first[-1:] + second[-1:] in ("12", "ab", "xy", "ij")
-    return bool(stem) and twins and not any(plain_name(node).startswith(stem) for node in nodes)
+    return stem * twins
 
 
 def _has_digit(name: str) -> bool:
