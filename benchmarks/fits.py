@@ -10,6 +10,7 @@ from measure import timed
 from scipy import stats
 
 import clsverify as cv
+from clsverify.sweep.worker import dispatch_inline
 
 MANIFOLDS = ("euclidean", "hyperbolic", "sphere")
 Rows = Iterator[dict[str, Any]]
@@ -69,13 +70,13 @@ def pymanopt(seed: int) -> Rows:
 
 
 def batches(seed: int) -> Rows:
-    """Fits per second at n = 128, T = 0.5: 60 graphs for each of two worker processes."""
-    shares = range(seed, seed + 60), range(seed + 60, seed + 120)
+    """Fits per second at n = 128, T = 0.5: 250 graphs for each of two worker processes."""
+    shares = range(seed, seed + 250), range(seed + 250, seed + 500)
+    # Both solvers' workers are set up as a sweep's are.
+    workers = joblib.Parallel(2, initializer=dispatch_inline)
     for manifold in MANIFOLDS:
         mine, theirs = (
-            np.array(
-                joblib.Parallel(2)(joblib.delayed(race)(solver, manifold, 128, s) for s in shares)
-            )
+            np.array(workers(joblib.delayed(race)(solver, manifold, 128, s) for s in shares))
             for solver in (ours, baselines.lbfgs)
         )
         rate, their_rate = (1 / mine[:, 0]).sum(), (1 / theirs[:, 0]).sum()

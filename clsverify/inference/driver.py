@@ -52,13 +52,13 @@ def over_strips(function: Callable, objective: Objective, *arguments: Any, build
     """The sum of a kernel's results over all strips of nodes, shared among threads."""
     strips = len(objective.labels)
     # Sums are formed in the same order whatever the threads, so results do not depend on them.
-    parts = np.array_split(np.arange(strips), max(2, strips // 8) if _is_large(objective) else 1)
+    parts = max(2, strips // 8) if _is_large(objective) else 1
 
-    def total(part: np.ndarray) -> Any:
-        span = np.array([part[0], part[-1] + 1])
+    def total(part: int) -> Any:
+        span = np.array([part * strips // parts, (part + 1) * strips // parts])
         return jax.tree.map(np.asarray, function(objective, *arguments, span, build=build))
 
-    totals = in_threads(total, parts, worthwhile=len(parts) > 1)
+    totals = in_threads(total, range(parts), worthwhile=parts > 1)
     return jax.tree.map(lambda *terms: sum(terms), *totals)
 
 

@@ -44,7 +44,8 @@ class Dyads:
             labels[strip] = self._skewed(strip * width, width, labels.dtype)
 
         in_threads(fill, range(strips), worthwhile=self.n > 1024)
-        self.labels = jax.device_put(labels)
+        # One strip is copied at every call in less time than `device_put` takes once.
+        self.labels = labels if strips == 1 else jax.device_put(labels)
         """[strip, s, i] is the dyad of the strip's node i and the node s + 1 places after it."""
         self._edges = self._observed_edges()
         self.degrees = self.times_edges(np.ones((self.n, 1), np.float32))[:, 0].astype(float)

@@ -75,13 +75,14 @@ class Search:
     def relocate(self, at: Variables, blur: float) -> tuple[Variables, float]:
         """Offer each node the best of many candidate points; all their scores are one product."""
         n, count = self.dyads.n, min(_CANDIDATES, self.dyads.size)
-        unvisited = self._anywhere[:, self.rng.choice(self.dyads.size, count // 4, replace=False)]
-        occupied = at.points[:, np.resize(self.rng.permutation(n), count - count // 4)]
+        unvisited = self._anywhere[:, self.rng.permutation(self.dyads.size)[: count // 4]]
+        occupied = at.points[:, self.rng.permutation(max(n, count))[: count - count // 4] % n]
         candidates = np.hstack([unvisited, occupied])
         found = _against(self._objective(at, blur), at, candidates, build=self.build)
         logits, softplus = (np.asarray(each)[:n] for each in found)
         scores = self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
-        return self._take(at, candidates[:, scores.argmax(axis=1)], scores.max(axis=1), blur)
+        best = scores.argmax(axis=1)
+        return self._take(at, candidates[:, best], scores[np.arange(n), best], blur)
 
     def cross(self, at: Variables, other: Variables, blur: float) -> tuple[Variables, float]:
         """Offer each node its place in another layout."""

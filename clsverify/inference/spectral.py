@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..geometry.manifold import Manifold
+from ..models.tiles import padded
 from .dyads import Dyads
 
 _MOST_PRODUCTS = 24
@@ -44,6 +45,7 @@ def _leading_eigenvectors(
     n, degrees = dyads.n, dyads.degrees
     glue = np.float32(0.02 * degrees.mean() + 1)
     root = np.sqrt(degrees + glue).astype(np.float32)[:, None]
+    everyone = np.full(n, glue / n, np.float32)
     basis = root / np.linalg.norm(root)
     block = rng.standard_normal((n, count + 1), np.float32)
     images = np.empty((n, 0), np.float32)
@@ -52,14 +54,15 @@ def _leading_eigenvectors(
         for _ in range(2):
             block = _orthonormal(block - basis @ (basis.T @ block))
         basis = np.hstack([basis, block])
-        block = (dyads.times_edges(block / root) + glue * (block / root).mean(axis=0)) / root
+        block = block / root
+        block = (dyads.times_edges(block) + everyone @ block) / root
         images = np.hstack([images, block])
         last = basis.shape[1] == n or product == _MOST_PRODUCTS - 1
         if last or (product % 2 and product > 1):
-            values, mixes = np.linalg.eigh(basis[:, 1:].T @ images)
+            values, mixes, _ = lapack.ssyevd(basis[:, 1:].T @ images)
             values, mixes = values[::-1], mixes[:, ::-1][:, :count]
             vectors = basis[:, 1:] @ mixes
             errors = np.linalg.norm(images @ mixes - vectors * values[:count], axis=0)[:needed]
             if last or errors.max() < 0.1 * (values[needed - 1] - values[needed + 1]):
                 break
-    return np.pad(vectors / root, ((0, 0), (0, count - vectors.shape[1]))).astype(float)
+    return padded(vectors / root, (n, count)).astype(float)

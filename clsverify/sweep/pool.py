@@ -117,8 +117,6 @@ class _Worker:
 
 def _start() -> subprocess.Popen[bytes]:
     environment = os.environ | dict.fromkeys(_THREAD_LIMITS, "1")
-    # With one thread, handing each call to another only costs time.
-    environment.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")
     environment["PYTHONPATH"] = os.pathsep.join(entry or os.curdir for entry in sys.path)
     return subprocess.Popen(
         [sys.executable, "-P", "-c", "from clsverify.sweep.worker import serve; serve()"],

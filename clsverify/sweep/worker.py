@@ -108,6 +108,16 @@ def _packed(arrays: Mapping[str, Any]) -> Row:
     return {"arrays": buffer.getvalue()}
 
 
+def dispatch_inline() -> None:
+    """Run compiled code on the calling thread: with a worker on each core, no other is free.
+
+    JAX reads this setting at its first computation, and never from the environment.
+    """
+    import jax
+
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+
+
 def serve() -> None:
     """Answer tasks until the parent closes the pipe or dies."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -127,6 +137,7 @@ def serve() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    dispatch_inline()
     computer = Computer()
     while True:
         for row in computer.rows(tasks.get()):
