@@ -50,14 +50,14 @@ class Dyads:
         self._edges = self._observed_edges()
         self.degrees = self.times_edges(np.ones((self.n, 1), np.float32))[:, 0].astype(float)
 
-    def times_edges(self, thin: np.ndarray) -> np.ndarray:
-        """The matrix of observed edges times an (n, k) matrix."""
-        return _product(self._edges, thin)
+    def times_edges(self, thin: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """The matrix of observed edges, or some of its rows, times an (n, k) matrix."""
+        return _product(self._edges, thin, rows)
 
-    def times_observed(self, thin: np.ndarray) -> np.ndarray:
-        """The 0-1 matrix of observed dyads times an (n, k) matrix."""
-        others = thin.sum(axis=0) - thin
-        return others if self.missing is None else others - _product(self.missing, thin)
+    def times_observed(self, thin: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """The 0-1 matrix of observed dyads, or some of its rows, times an (n, k) matrix."""
+        others = thin.sum(axis=0) - (thin if rows is None else thin[rows])
+        return others if self.missing is None else others - _product(self.missing, thin, rows)
 
     def _checked(self, missing: Any) -> Matrix:
         mask = symmetric(missing, "missing").astype(bool)
@@ -94,7 +94,8 @@ class Dyads:
         return skewed
 
 
-def _product(matrix: Matrix, thin: np.ndarray) -> np.ndarray:
+def _product(matrix: Matrix, thin: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    matrix = matrix if rows is None else matrix[rows]
     if sparse.issparse(matrix) or len(matrix) <= _WIDTH:
         return matrix @ thin
 

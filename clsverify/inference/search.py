@@ -1,6 +1,6 @@
 """The moves of the likelihood search on one graph: ascent, shaking and moving single nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -14,6 +14,7 @@ from ..precision import native, on_cpu
 from .ascent import Ascent
 from .driver import drive, over_strips
 from .dyads import Dyads
+from .heat_bath import heat_bath
 from .langevin import Langevin, Schedule
 from .objective import Build, Objective, Variables
 
@@ -73,20 +74,39 @@ class Search:
         return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
 
     def relocate(self, at: Variables, blur: float) -> tuple[Variables, float]:
-        """Offer each node the best of many candidate points; all their scores are one product."""
-        n, count = self.dyads.n, min(_CANDIDATES, self.dyads.size)
-        unvisited = self._anywhere[:, self.rng.permutation(self.dyads.size)[: count // 4]]
-        occupied = at.points[:, self.rng.permutation(max(n, count))[: count - count // 4] % n]
-        candidates = np.hstack([unvisited, occupied])
-        found = _against(self._objective(at, blur), at, candidates, build=self.build)
-        logits, softplus = (np.asarray(each)[:n] for each in found)
-        scores = self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
+        """Offer each node the best of many candidate points."""
+        candidates, scores = self._candidates(at, blur)
         best = scores.argmax(axis=1)
-        return self._take(at, candidates[:, best], scores[np.arange(n), best], blur)
+        return self._take(at, candidates[:, best], scores[np.arange(len(best)), best], blur)
+
+    def hop(self, at: Variables, blur: float, heats: np.ndarray) -> Variables:
+        """Anneal the nodes over the candidate points, with one sweep at each of ``heats``."""
+        sites, scores = self._candidates(at, blur)
+        among = at._replace(points=padded(sites, at.points.shape))
+        tables = (table[: sites.shape[1]] for table in self._logits(among, sites, blur))
+        places = heat_bath(self.dyads, *tables, scores.argmax(axis=1), heats, self.rng)
+        self._count(len(heats))
+        # No gradient would part the nodes that share a site.
+        points = sites[:, np.resize(places, self.dyads.size)]
+        points += 0.01 * min(blur, 1) * self.rng.standard_normal(points.shape)
+        return at._replace(points=self.enter(_leave(self.space.manifold, points)))
 
     def cross(self, at: Variables, other: Variables, blur: float) -> tuple[Variables, float]:
         """Offer each node its place in another layout."""
         return self._take(at, other.points, self._node_scores(at, other.points, blur), blur)
+
+    def _candidates(self, at: Variables, blur: float) -> tuple[np.ndarray, np.ndarray]:
+        """Points, mostly of other nodes, and every node's score at each, which is one product."""
+        n, count = self.dyads.n, min(_CANDIDATES, self.dyads.size)
+        unvisited = self._anywhere[:, self.rng.permutation(self.dyads.size)[: count // 4]]
+        occupied = at.points[:, self.rng.permutation(max(n, count))[: count - count // 4] % n]
+        points = np.hstack([unvisited, occupied])
+        logits, softplus = (table[:n] for table in self._logits(at, points, blur))
+        return points, self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
+
+    def _logits(self, at: Variables, points: np.ndarray, blur: float) -> Iterator[np.ndarray]:
+        """The logits of the nodes against ``points``, and their softplus."""
+        return map(np.asarray, _against(self._objective(at, blur), at, points, build=self.build))
 
     def _take(
         self, at: Variables, offers: Any, scores: np.ndarray, blur: float

@@ -2,7 +2,7 @@
 
 Local optima come mostly from the corner that distance has at each node. So the search first rounds
 those corners over a long blur, where there are few optima, and follows its peak as the blur
-shrinks. Only if the landscape shows itself rugged does it go on to other starts and to shaking.
+shrinks. Only if the landscape shows itself rugged does it go on to other starts, hops and shaking.
 """
 
 import math
@@ -20,6 +20,8 @@ _SHORT_CLIMB, _STAGE_BUDGET, _LAST_BUDGET = 16, 60, 1000
 _RUGGED = 0.012
 _WEAK_SIGNAL = 7.0
 """Nats per node over a constant probability, below which unlike layouts fit about equally."""
+_NOISY, _SWEEPS = 0.2, 32
+"""If a fit explains less than this share of the graph's entropy, nodes hop for so many sweeps."""
 _LEAST_EFFORT = 0.05
 _SAME, _ENOUGH_REPEATS = 2e-3, 4
 """Exploring stops once this many more starts have ended this close to the best, per node."""
@@ -36,6 +38,10 @@ class Strategy:
         self.unit = min(reach, manifold.radius, 5.0) / 5
         self.slight = 0.1 * self.unit
         self.coarse = manifold.chart().coarsest_blur(min(reach, 2 * manifold.radius))
+        dyads = search.dyads
+        density = dyads.degrees.sum() / (2 * dyads.observed)
+        self.null = -dyads.observed * (special.entr(density) + special.entr(1 - density))
+        """The log-likelihood of a constant probability."""
 
     def maximise(self, starts: Iterator[Variables]) -> Peak:
         start = next(starts)
@@ -85,25 +91,35 @@ class Strategy:
         repeats = 0
         # The larger the graph, the surer its first start.
         share = 0.5 if search.dyads.n <= 300 or effort > 1 else 0.2
-        while search.evaluations < share * budget and (start := next(starts, None)):
+        while search.evaluations < (0.1 if self._is_noisy(best) else share) * budget:
+            if not (start := next(starts, None)):
+                break
             peak = self._relocate(self._sharpen(start), self.slight, 2)
             gain = (peak.value - best.value) / search.dyads.n
             repeats = 0 if gain > _SAME else repeats + (gain > -_SAME)
             best = _better(best, peak)
             if repeats == _ENOUGH_REPEATS:
                 return best
+        if self._is_noisy(best):
+            for number in range(int(budget // 500)):
+                heats = np.linspace(0.7 * 0.9 ** (number % 5), 0.2, _SWEEPS)
+                best = self._improve(best, search.hop(best.at, 0.2 * self.coarse, heats), 0.25, 50)
+            return self._improve(best, best.at, 0.5, math.ceil(0.3 * budget))
         rounds = min(6, math.ceil(budget / 650))
         steps = math.ceil((0.9 - share) * budget / rounds)
         for gentleness in 0.8 ** np.arange(rounds):
-            blurs = 0.4 * gentleness * self.coarse, max(0.08 * self.coarse, self.slight)
-            shaken = search.shake(best.at, 0.8 * gentleness, blurs, steps)
-            peak = self._climb(self._climb(shaken, blurs[1] / 2.5).at, self.slight)
-            peak = self._relocate(peak, self.slight, 3)
-            worse, best = sorted((best, peak), key=lambda each: each.value)
-            crossed, gain = search.cross(best.at, worse.at, self.slight)
-            if gain:
-                best = _better(best, self._climb(crossed, self.slight))
+            best = self._improve(best, best.at, gentleness, steps)
         return best
+
+    def _improve(self, best: Peak, start: Variables, gentleness: float, steps: int) -> Peak:
+        """Shake ``start``, climb, and keep what is better than ``best``, node by node."""
+        blurs = 0.4 * gentleness * self.coarse, max(0.08 * self.coarse, self.slight)
+        shaken = self.search.shake(start, 0.8 * gentleness, blurs, steps)
+        peak = self._climb(self._climb(shaken, blurs[1] / 2.5).at, self.slight)
+        peak = self._relocate(peak, self.slight, 3)
+        worse, best = sorted((best, peak), key=lambda each: each.value)
+        crossed, gain = self.search.cross(best.at, worse.at, self.slight)
+        return _better(best, self._climb(crossed, self.slight)) if gain else best
 
     def _relocate(self, peak: Peak, blur: float, rounds: int) -> Peak:
         for _ in range(rounds):
@@ -119,10 +135,10 @@ class Strategy:
         return peak
 
     def _is_weak(self, peak: Peak) -> bool:
-        dyads = self.search.dyads
-        density = dyads.degrees.sum() / (2 * dyads.observed)
-        null = -dyads.observed * (special.entr(density) + special.entr(1 - density))
-        return null < 0 and peak.value - null < _WEAK_SIGNAL * dyads.n
+        return self.null < 0 and peak.value - self.null < _WEAK_SIGNAL * self.search.dyads.n
+
+    def _is_noisy(self, peak: Peak) -> bool:
+        return peak.value < (1 - _NOISY) * self.null
 
     def _climb(self, start: Variables, blur: float, budget: int = _STAGE_BUDGET) -> Peak:
         return self.search.climb(start, blur, _ROUGH, budget)
