@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 Dotted = tuple[str, ...]
 
@@ -111,7 +111,15 @@ def _parse(name: str, source: bytes, package: bool) -> _Module:
     for statement in tree.body:
         for defined in _defined(statement):
             definitions[defined].append(statement)
+        # What a script does under its guard does not count, but what it defines there does.
+        for inner in statement.body if _is_main_guard(statement) else []:
+            for defined in set(_defined(inner)) - {_ALWAYS}:
+                definitions[defined].append(inner)
     return _Module(dict(definitions), dict(imports), package)
+
+
+def _is_main_guard(statement: ast.stmt) -> TypeGuard[ast.If]:
+    return isinstance(statement, ast.If) and ast.unparse(statement.test).startswith("__name__ ")
 
 
 def _defined(statement: ast.stmt) -> list[str]:
@@ -120,7 +128,9 @@ def _defined(statement: ast.stmt) -> list[str]:
             return [name]
         case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()):
             return []
-        case ast.If(ast.Name("TYPE_CHECKING") | ast.Compare(ast.Name("__name__"))):
+        case ast.If(ast.Name("TYPE_CHECKING")):
+            return []
+        case ast.If() if _is_main_guard(statement):
             return []
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return [name]

@@ -147,6 +147,16 @@ def test_the_fingerprint_follows_public_names_into_the_library(desk, monkeypatch
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
 
 
+def test_what_a_script_defines_under_its_guard_counts_but_not_what_it_does(desk, monkeypatch):
+    text = "if __name__ == '__main__':\n    def f(x):\n        return x + 1\n    print(f(10))\n"
+    monkeypatch.syspath_prepend(desk.folder)
+    marks = []
+    for version in (text, text.replace("10", "20"), text.replace("+ 1", "+ 2")):
+        desk.write("script.py", version)
+        marks.append(fingerprint([("script", "f")]))
+    assert marks[0] == marks[1] != marks[2]
+
+
 def test_from_python_too_a_changed_estimator_is_recomputed(fitting):
     old = cv.run_study("fitting.py", "out", replicates=2).current["value"]
     fitting.edit("helper.py", "x + 1", "x + 1000")
