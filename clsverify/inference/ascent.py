@@ -83,6 +83,9 @@ class Ascent(NamedTuple):
         )
         points, link = _shaped(_flat(state.best) + state.length * state.direction, state.best)
         confine = objective.manifold.chart().confine
+        # From a poor layout, one long step would gain by flattening the link, and never return.
+        stride = 2 * _link_units(state.best.link)
+        link = jnp.clip(link, state.best.link - stride, state.best.link + stride)
         return state._replace(trial=Variables(confine(points), jnp.clip(link, *objective.limits)))
 
     def _accept(
@@ -146,7 +149,7 @@ def _metric(
     sideways = column_norms(gradient.points - push * outward)
     out, side = information.nodes + jnp.stack([jnp.abs(push), sideways]) * 4 / radius + 1e-12
     side = jnp.where(column_norms(outward) > 0.5, side, (side + information.nodes[0]) / 2)
-    by_link = information.link + 2 * jnp.abs(gradient.link) + 1e-12
+    by_link = information.link + 2 * jnp.abs(gradient.link) / _link_units(at.link) + 1e-12
 
     def divide(vector: Array, out: Array | int, side: Array | int, by_link: Array | int) -> Array:
         points, link = _shaped(vector, at)
@@ -158,6 +161,11 @@ def _metric(
         lambda vector: divide(vector, 1, 1, 1),
         lambda vector: divide(vector, out, side, by_link),
     )
+
+
+def _link_units(link: Array) -> Array:
+    """A sizeable change of the threshold, and of the temperature's logarithm."""
+    return jnp.stack([jnp.maximum(2 * jnp.exp(link[1]), 1), jnp.ones_like(link[1])])
 
 
 def _two_loops(gradient: Array, steps: Array, changes: Array, scale: Map) -> Array:

@@ -1,4 +1,4 @@
-"""The moves of the likelihood search on one graph: ascent, shaking and moving single nodes."""
+"""The moves of the likelihood search on one graph: ascent, shaking, hops and moves of one node."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -52,7 +52,7 @@ class Search:
         manifold = self.space.manifold
         return np.asarray(_enter(manifold, padded(positions, (self.dyads.size, manifold.dim))))
 
-    def leave(self, points: Array) -> np.ndarray:
+    def leave(self, points: Array | np.ndarray) -> np.ndarray:
         return np.array(_leave(self.space.manifold, points))[: self.dyads.n]
 
     def climb(self, start: Variables, blur: float, tolerance: float, budget: int) -> Peak:
@@ -83,13 +83,13 @@ class Search:
         """Anneal the nodes over the candidate points, with one sweep at each of ``heats``."""
         sites, scores = self._candidates(at, blur)
         among = at._replace(points=padded(sites, at.points.shape))
-        tables = (table[: sites.shape[1]] for table in self._logits(among, sites, blur))
-        places = heat_bath(self.dyads, *tables, scores.argmax(axis=1), heats, self.rng)
+        logits, softplus = (table[: sites.shape[1]] for table in self._logits(among, sites, blur))
+        places = heat_bath(self.dyads, logits, softplus, scores.argmax(axis=1), heats, self.rng)
         self._count(len(heats))
         # No gradient would part the nodes that share a site.
         points = sites[:, np.resize(places, self.dyads.size)]
         points += 0.01 * min(blur, 1) * self.rng.standard_normal(points.shape)
-        return at._replace(points=self.enter(_leave(self.space.manifold, points)))
+        return at._replace(points=self.enter(self.leave(points)))
 
     def cross(self, at: Variables, other: Variables, blur: float) -> tuple[Variables, float]:
         """Offer each node its place in another layout."""
@@ -124,6 +124,10 @@ class Search:
 
     def _objective(self, at: Variables, blur: float) -> Objective:
         limits = np.where(self.limits[0] < self.limits[1], self.limits, at.link)
+        if blur > 1:
+            # Blur crowds the distances together. A link that grew steep enough to tell them apart
+            # would ruin the layout at the next blur.
+            limits[0, 1] = at.link[1]
         parts: Any = self.dyads.labels, self._probes, limits, np.float64(blur)
         return Objective(self.space.manifold, self.space.link, *parts)
 

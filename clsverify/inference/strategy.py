@@ -91,9 +91,10 @@ class Strategy:
         repeats = 0
         # The larger the graph, the surer its first start.
         share = 0.5 if search.dyads.n <= 300 or effort > 1 else 0.2
-        while search.evaluations < (0.1 if self._is_noisy(best) else share) * budget:
-            if not (start := next(starts, None)):
-                break
+        # Noise calls for hops instead; but with a free link, a poor start looks like noise too.
+        if self._is_noisy(best) and not search.build.free_link:
+            share = 0.1
+        while search.evaluations < share * budget and (start := next(starts, None)):
             peak = self._relocate(self._sharpen(start), self.slight, 2)
             gain = (peak.value - best.value) / search.dyads.n
             repeats = 0 if gain > _SAME else repeats + (gain > -_SAME)

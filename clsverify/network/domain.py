@@ -31,16 +31,17 @@ _QUICK_RADIUS = 18.5
 
 
 def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
-    """A space whose uniform sample has about the network's density."""
+    """Where the search starts: a space that is sized for the network's density."""
     density = network.edges / network.dyads
     kind = LatentSpace.standard(manifold, n=network.nodes, dim=dim).manifold
     if isinstance(kind, Hyperbolic):
         threshold, degrees = 2 * math.log(4 / density), network.degrees + 1
-        # Degrees fall as exp(−r/2). A large network cannot afford to find the room that its
-        # least connected nodes need by widening, which runs in float64.
+        # The order of the nodes round the disc is found best in a tight one. But degrees fall as
+        # exp(−r/2), and a large network cannot afford to find the room that its least connected
+        # nodes need by widening, which runs in float64.
         room = 2 * math.log(max(1, degrees.mean() / np.quantile(degrees, 0.15)))
-        radius = min(threshold + room * (network.nodes > 2 * _SMALL), _QUICK_RADIUS)
-        threshold = max(min(threshold, radius), 2 * radius - _QUICK_RADIUS)
+        radius = min(threshold / 2 + room * (2 if network.nodes > 2 * _SMALL else 1), _QUICK_RADIUS)
+        threshold = max(min(threshold, _QUICK_RADIUS), 2 * radius - _QUICK_RADIUS)
     else:
         radius, threshold = 3.5 / density ** (1 / dim), 3.0
     return LatentSpace.standard(

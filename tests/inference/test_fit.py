@@ -1,13 +1,17 @@
+import itertools
 import math
 
+import networkx as nx
 import numpy as np
 import pytest
 import reference
 from reference import MANIFOLDS, draw
-from scipy import optimize, sparse
+from scipy import optimize, sparse, special, stats
 
 import clsverify as cv
 from clsverify.inference import driver, strategy
+from clsverify.inference.dyads import Dyads
+from clsverify.inference.heat_bath import heat_bath
 
 
 def nats(loglik, n):
@@ -108,6 +112,36 @@ def test_a_negative_threshold_is_fitted():
     fit = cv.fit(adjacency, guess, free=["threshold"], effort=0.1)
     assert fit.space.link.threshold < 0 and fit.space.link.temperature == 0.5
     assert fit.loglik > cv.log_likelihood(space, adjacency, x)
+
+
+def test_a_free_link_does_not_run_away_on_a_tree():
+    space = cv.LatentSpace.standard("hyperbolic", n=63, radius=11, threshold=13)
+    tree, free = nx.balanced_tree(2, 5), ("threshold", "temperature")
+    constant = -special.entr([2 / 63, 61 / 63]).sum()
+    for seed in range(10):
+        assert cv.fit(tree, space, free=free, seed=seed, effort=0.1).loglik > constant / 3
+
+
+def test_the_heat_bath_samples_the_tempered_likelihood():
+    rng, edges = np.random.default_rng(0), np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0]])
+    dyads = Dyads(edges, missing=[[0, 0, 1], [0, 0, 0], [1, 0, 0]])
+    logits = np.array([[1.5, -1], [-1, 0.5]], np.float32)
+    softplus, states = np.logaddexp(0, logits), list(itertools.product((0, 1), repeat=3))
+    values = np.array([logits[a, b] - softplus[a, b] - softplus[b, c] for a, b, c in states], float)
+    counts, places = np.zeros(8), np.zeros(3, int)
+    for _ in range(1000):
+        places = heat_bath(dyads, logits, softplus, places, np.full(8, 0.8), rng)
+        counts[states.index(tuple(places))] += 1
+    assert stats.chisquare(counts, 1000 * special.softmax(values / 0.8)).pvalue > 0.001
+
+
+def test_blind_fits_of_noisy_graphs_match_a_start_at_the_truth():
+    gaps = []
+    for seed in range(4):
+        space, (x, adjacency) = draw("hyperbolic", 256, seed, link="bounded")
+        blind, helped = (cv.fit(adjacency, space, start=start).loglik for start in (None, x))
+        gaps.append(nats(helped - blind, 256))
+    assert np.mean(gaps) < 0.02 * 256
 
 
 def test_the_threaded_loop_of_large_graphs_finds_the_same_fit(monkeypatch):
