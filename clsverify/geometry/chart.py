@@ -42,7 +42,10 @@ class Chart(abc.ABC):
 
     @abc.abstractmethod
     def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
-        """Distance from features, elementwise, with its corner at 0 rounded over about ``blur``."""
+        """Distance from features, elementwise, with its corner at 0 rounded over about ``blur``.
+
+        The result needs no more precision than ``blur`` has.
+        """
 
     def coarsest_blur(self, threshold: float) -> float:
         """A blur that hides single nodes, but leaves close pairs well inside the threshold."""

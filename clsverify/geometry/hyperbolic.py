@@ -73,7 +73,7 @@ class _Poincare(Chart):
 
     def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]
-        return jnp.log(1 + _growth(q + blur**2 / 4))
+        return jnp.log(1 + _growth(q.astype(jnp.result_type(blur)) + blur**2 / 4))
 
     def coarsest_blur(self, threshold: float) -> float:
         """Blur is added to 2·sinh(d/2), so coincident points seem about R − 0.7 apart."""
@@ -81,13 +81,12 @@ class _Poincare(Chart):
 
     def magnification(self, distance: float) -> float:
         radius = self.manifold.radius
-        # Past radius 20 the squares in `_growth` overflow float32.
-        return math.sinh(radius) / math.cosh(min(distance / 2, radius)) if radius < 20 else math.inf
+        return math.sinh(radius) / math.cosh(min(distance / 2, radius))
 
 
 def _growth(q: Array) -> Array:
-    """exp(d) − 1 from q = sinh²(d/2)."""
-    return 2 * (q + jnp.sqrt(q * (1 + q)))
+    """exp(d) − 1 from q = sinh²(d/2). Under one root, q² would overflow float32."""
+    return 2 * (q + jnp.sqrt(q) * jnp.sqrt(1 + q))
 
 
 def sample_ball(

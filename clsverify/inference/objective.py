@@ -41,6 +41,8 @@ class Build(NamedTuple):
     dtype: str
     free_link: bool
     lanes: int
+    feature_dtype: str = "float64"
+    """Far-out points need more digits than the distances between them, which have ``dtype``."""
 
 
 class Objective(NamedTuple):
@@ -131,19 +133,21 @@ class Objective(NamedTuple):
 
     def in_search_precision(self, at: Variables, build: Build) -> tuple[Callable, Callable, Array]:
         """separation(first, second), logit(link values, distance), and the link's values."""
-        manifold, link, blur = jax.tree.map(
-            lambda leaf: jnp.asarray(leaf, build.dtype), (self.manifold, self.link, self.blur)
+        manifold = jax.tree.map(lambda leaf: jnp.asarray(leaf, build.feature_dtype), self.manifold)
+        link, blur = jax.tree.map(
+            lambda leaf: jnp.asarray(leaf, build.dtype), (self.link, self.blur)
         )
         lowered = self._replace(link=link)
         # A user's formula may hold float64 constants, which would widen its result.
         return (
-            lambda first, second: manifold.chart().separation(first, second, blur),
+            lambda a, b: manifold.chart().separation(a, b, blur).astype(build.dtype),
             lambda values, distance: lowered.link_at(values).logit(distance).astype(build.dtype),
             at.link.astype(build.dtype),
         )
 
     def _sum(self, visit: Visit, rows: Array, strips: Array, build: Build) -> tuple[Array, Array]:
-        return sum_over_dyads(visit, rows.astype(build.dtype), self.labels, strips, build.lanes)
+        rows = rows.astype(build.feature_dtype)
+        return sum_over_dyads(visit, rows, self.labels, strips, build.lanes)
 
 
 def _log_probability(log_odds: Array, label: Array) -> tuple[Array, Array]:

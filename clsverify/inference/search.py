@@ -43,7 +43,8 @@ class Search:
         self.dyads, self.space, self.limits = dyads, space, limits
         self.rng, self.progress, self.evaluations = rng, progress, 0
         free_link = bool((limits[0] < limits[1]).any())
-        self.build = Build(_precision(space), free_link, 0 if on_cpu() else _ACCELERATOR_LANES)
+        dtype, feature_dtype = _precisions(space)
+        self.build = Build(dtype, free_link, 0 if on_cpu() else _ACCELERATOR_LANES, feature_dtype)
         # Candidates for relocation, which also show how many coordinates the chart has.
         self._anywhere = self.enter(space.manifold.sample(dyads.size, rng))
         self._probes = rng.standard_normal((2, *self._anywhere.shape))
@@ -137,11 +138,13 @@ class Search:
             self.progress(self.evaluations)
 
 
-def _precision(space: LatentSpace) -> str:
-    """float32, unless its rounding would move a logit near the threshold by a thousandth."""
-    slope = space.logit_bound / space.manifold.radius
-    error = 6e-8 * space.manifold.chart().magnification(space.link.reach) * max(slope, 1)
-    return "float32" if error < 1e-3 else "float64"
+def _precisions(space: LatentSpace) -> tuple[str, str]:
+    """Of distances and of features: float32, unless its rounding would move a logit by 0.001."""
+    radius, far = space.manifold.radius, space.manifold.chart().magnification(space.link.reach)
+    per_length = 6e-8 * max(space.logit_bound / radius, 1)
+    if per_length * far < 1e-3:
+        return "float32", "float32"
+    return "float32" if per_length * radius < 1e-3 and np.isfinite(far) else "float64", "float64"
 
 
 def _logits_against(
@@ -149,7 +152,9 @@ def _logits_against(
 ) -> tuple[Array, Array]:
     separation, logit, link = objective.in_search_precision(at, build)
     features = objective.manifold.chart().features
-    nodes, places = (features(points).astype(build.dtype) for points in (at.points, candidates))
+    nodes, places = (
+        features(points).astype(build.feature_dtype) for points in (at.points, candidates)
+    )
     ends = jnp.broadcast_arrays(nodes[:, :, None], places[:, None, :])
     logits = logit(link, separation(*map(list, ends)))
     return logits, jnp.maximum(logits, 0) + jnp.log(1 + jnp.exp(-jnp.abs(logits)))

@@ -88,6 +88,9 @@ class Strategy:
         """Spend a budget that shrinks with n: on other starts, then on ever gentler shaking."""
         search = self.search
         budget = effort * 2600 * (128 / max(search.dyads.n, 128)) ** 0.55
+        if budget < _STAGE_BUDGET:
+            # So short a shake could not cool, and would only spoil the layout.
+            return best
         repeats = 0
         # The larger the graph, the surer its first start.
         share = 0.5 if search.dyads.n <= 300 or effort > 1 else 0.2

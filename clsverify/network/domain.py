@@ -27,7 +27,7 @@ _SMALL = 256
 _MOST_WIDENINGS = 8
 _ONLY_CLIMB, _FEW_JUMPS = 0.0, 0.1
 _QUICK_RADIUS = 18.5
-"""A hyperbolic search runs in float32 while twice the radius less the threshold is at most this."""
+"""A hyperbolic search is all in float32 while twice the radius less the threshold is at most this."""
 
 
 def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
@@ -38,7 +38,7 @@ def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
         threshold, degrees = 2 * math.log(4 / density), network.degrees + 1
         # The order of the nodes round the disc is found best in a tight one. But degrees fall as
         # exp(−r/2), and a large network cannot afford to find the room that its least connected
-        # nodes need by widening, which runs in float64.
+        # nodes need by widening, which is slower.
         room = 2 * math.log(max(1, degrees.mean() / np.quantile(degrees, 0.15)))
         radius = min(threshold / 2 + room * (2 if network.nodes > 2 * _SMALL else 1), _QUICK_RADIUS)
         threshold = max(min(threshold, _QUICK_RADIUS), 2 * radius - _QUICK_RADIUS)

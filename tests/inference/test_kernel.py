@@ -53,6 +53,21 @@ def test_value_and_gradient_equal_numpy_and_its_finite_differences(name, n):
     assert sum(map(np.vdot, gradient, step)) == pytest.approx(change / 2, rel=1e-4)
 
 
+@pytest.mark.parametrize("radius", [14, 32])
+@float64
+def test_far_out_only_the_features_need_float64(radius):
+    _, _, objective, at = problem("hyperbolic", 301, None)
+    lengths = np.linalg.norm(at.points, axis=0) + 1e-9
+    outward = radius - lengths.max()
+    at = Variables(at.points * (1 + outward / lengths), at.link + np.array([2 * outward, 0]))
+    (value, gradient), (rough, rough_gradient) = (
+        _evaluate(objective, at, np.array([0, 2]), build=Build(dtype, True, 0))
+        for dtype in ("float64", "float32")
+    )
+    assert abs(rough - value) < 0.01
+    np.testing.assert_allclose(rough_gradient.points, gradient.points, atol=1e-3)
+
+
 @float64
 def test_threads_and_wide_blocks_give_the_sums_of_one_loop(monkeypatch):
     _, _, objective, at = problem("hyperbolic", 301, None)
