@@ -73,7 +73,8 @@ class _Poincare(Chart):
 
     def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
         q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]
-        return jnp.log(1 + _growth(q.astype(jnp.result_type(blur)) + blur**2 / 4))
+        narrowed = q.astype(jnp.result_type(blur))
+        return jnp.log(1 + _growth(narrowed + blur**2 / 4, huge=narrowed.dtype != q.dtype))
 
     def coarsest_blur(self, threshold: float) -> float:
         """Blur is added to 2·sinh(d/2), so coincident points seem about R − 0.7 apart."""
@@ -81,12 +82,13 @@ class _Poincare(Chart):
 
     def magnification(self, distance: float) -> float:
         radius = self.manifold.radius
-        return math.sinh(radius) / math.cosh(min(distance / 2, radius))
+        # Past radius 20 float32 features would also overflow in `_growth`, so nothing is taken off.
+        return math.sinh(radius) / math.cosh(min(distance / 2, radius) if radius < 20 else 0)
 
 
-def _growth(q: Array) -> Array:
-    """exp(d) − 1 from q = sinh²(d/2). Under one root, q² would overflow float32."""
-    return 2 * (q + jnp.sqrt(q) * jnp.sqrt(1 + q))
+def _growth(q: Array, *, huge: bool = False) -> Array:
+    """exp(d) − 1 from q = sinh²(d/2); with a second root if q is too ``huge`` to square."""
+    return 2 * (q + (jnp.sqrt(q) * jnp.sqrt(1 + q) if huge else jnp.sqrt(q * (1 + q))))
 
 
 def sample_ball(
