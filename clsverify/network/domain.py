@@ -27,7 +27,7 @@ _SMALL = 256
 _MOST_WIDENINGS = 8
 _ONLY_CLIMB, _FEW_JUMPS = 0.0, 0.1
 _QUICK_RADIUS = 18.5
-"""A hyperbolic search is all in float32 while twice the radius less the threshold is at most this."""
+"""A hyperbolic search needs no float64 while 2·radius − threshold is at most this."""
 
 
 def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
