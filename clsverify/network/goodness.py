@@ -21,9 +21,10 @@ class Features(NamedTuple):
 def features(adjacency: sparse.csr_array) -> Features:
     n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
     weights = adjacency.astype(np.float32)
-    blocks = (weights[start : start + _ROWS] for start in range(0, n, _ROWS))
     # Dense products are far quicker, unless the graph is large and thin.
     whole = weights.toarray() if n <= 8192 and adjacency.nnz > 0.01 * n**2 else weights
+    left = whole if adjacency.nnz > 0.04 * n**2 else weights
+    blocks = (left[start : start + _ROWS] for start in range(0, n, _ROWS))
     corners = np.concatenate([(block * (block @ whole)).sum(axis=1) for block in blocks])
     wide = degrees > 1
     clustering = corners[wide] / (degrees * (degrees - 1.0))[wide]

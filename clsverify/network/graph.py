@@ -119,7 +119,8 @@ def simplified(
     adjacency = graph_from_edges(arcs, n)
     proper = arcs[arcs[:, 0] != arcs[:, 1]]
     edges = adjacency.nnz // 2
-    distinct = edges if directed is False else len(np.unique(proper @ [n, 1]))
+    steps = np.diff(np.sort(proper @ [n, 1]), prepend=-1)
+    distinct = edges if directed is False else int(np.count_nonzero(steps))
     losses = [
         counted(count, noun)
         for count, noun in (

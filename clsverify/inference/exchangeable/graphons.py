@@ -125,10 +125,15 @@ def _cluster(points: np.ndarray, blocks: int, rng: np.random.Generator) -> np.nd
 def _climb(matrix: sparse.csr_array, labels: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The best log-likelihood met, with its labels and block matrix."""
     best = (-np.inf, labels, np.empty(0))
+    member = links = np.zeros((len(labels), labels.max() + 1))
     for _ in range(_MOST_ROUNDS):
-        labels = np.unique(labels, return_inverse=True)[1]
-        member = np.eye(labels.max() + 1)[labels]
-        sizes, links = member.sum(axis=0), matrix @ member
+        # Few vertices move in a round, and only their edges are counted again.
+        change = np.eye(member.shape[1])[labels] - member
+        moved = np.flatnonzero(change.any(axis=1))
+        used, labels = np.unique(labels, return_inverse=True)
+        links = (links + matrix[moved].T @ change[moved])[:, used]
+        member = (member + change)[:, used]
+        sizes = member.sum(axis=0)
         edges, pairs = member.T @ links, np.outer(sizes, sizes) - np.diag(sizes)
         rates = edges / pairs.clip(min=1)
         loglik = (xlogy(edges, rates) + xlogy(pairs - edges, 1 - rates)).sum() / 2

@@ -1,11 +1,13 @@
 """From a file to a `Network`. The format is told by the content, never by the file's name."""
 
+import contextlib
+import gc
 import gzip
 import os
 import re
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +61,10 @@ def read_network(
         for signature, kind in _OTHER_FORMATS.items():
             if _opens_with(signature, text):
                 raise InputError(f"it is {kind}; save it as {_FORMATS}")
-        rows = split_rows(text)
-        matrix = None if columns else read_matrix(rows)
-        return matrix or read_edge_list(rows, header, columns)
+        with _no_collection():
+            rows = split_rows(text)
+            matrix = None if columns else read_matrix(rows)
+            return matrix or read_edge_list(rows, header, columns)
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None
 
@@ -85,6 +88,18 @@ def read_pairs(path: str | os.PathLike, names: Sequence[str]) -> list[tuple[str,
         if unknown := [name for name in pair if name not in known]:
             raise InputError(f"{path}, line {line}: the network has no node named {unknown[0]!r}")
     return pairs
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """Rows hold no cycles, and searching millions of them for some doubles the time to read."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _opens_with(signature: str, text: str) -> bool:
