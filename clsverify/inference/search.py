@@ -128,7 +128,7 @@ class Search:
         if blur > 1:
             # Blur crowds the distances together. A link that grew steep enough to tell them apart
             # would ruin the layout at the next blur.
-            limits[0, 1] = at.link[1]
+            limits[0, 1] = max(limits[0, 1], min(at.link[1], np.log(0.5)))
         parts: Any = self.dyads.labels, self._probes, limits, np.float64(blur)
         return Objective(self.space.manifold, self.space.link, *parts)
 

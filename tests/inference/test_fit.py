@@ -122,6 +122,15 @@ def test_a_free_link_does_not_run_away_on_a_tree():
         assert cv.fit(tree, space, free=free, seed=seed, effort=0.1).loglik > constant / 3
 
 
+def test_a_free_link_cools_from_a_hot_start():
+    graph, free = nx.karate_club_graph(), ("threshold", "temperature")
+    hot, cool = (
+        cv.fit(graph, cv.LatentSpace.standard("hyperbolic", n=34, temperature=t), free=free).loglik
+        for t in (100, 0.5)
+    )
+    assert hot == pytest.approx(cool, rel=0.25)
+
+
 def test_the_heat_bath_samples_the_tempered_likelihood():
     rng, edges = np.random.default_rng(0), np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0]])
     dyads = Dyads(edges, missing=[[0, 0, 1], [0, 0, 0], [1, 0, 0]])

@@ -11,6 +11,7 @@ from .headers import ROW_NUMBERS, plain_name
 
 _ASK = "say which columns hold the nodes, as in --columns 1,2"
 _KEYS = ("id", "name", "node", "nodeid", "vertex", "label")
+_RELATIVES = ("parent", "neighbo")
 _NO_WEIGHTS = (*ROW_NUMBERS, "key", "time", "timestamp")
 
 
@@ -52,13 +53,13 @@ def check_columns(
         if words and spaced:
             raise InputError(f"its names may hold spaces: put them in quotation marks, or {_ASK}")
         better = any(
-            len(values & end) >= (5 if shared else 2) and overlap(values, end) > 2 * shared + 0.3
-            for end in (first, second)
+            len(values & end) >= least and overlap(values, end) > 2 * shared + 0.3
+            for end, least in ((first, 5), (second, 5 if shared else 2))
         )
         if better or (words and 2 * len(values & nodes) > len(values)):
             raise InputError(f"column {index + 1} seems to hold nodes too: {_ASK}")
     for a, b in itertools.pairwise([] if shared else others):
-        left, right = set(others[a]) - {""}, set(others[b]) - {""}
+        left, right = ({c for c in set(others[k]) if c and tie_value(c) is None} for k in (a, b))
         if len(left & right) >= 2 and overlap(left, right) > 0.3:
             raise InputError(f"columns {a + 1} and {b + 1} seem to hold the nodes: {_ASK}")
 
@@ -74,12 +75,17 @@ def check_row_per_node(table: list[list[str]], chosen: list[int], names: list[st
         raise InputError(f"its only nodes would be 0 and 1, as in an incidence matrix; {ask}")
     if len(keys) < len(first):
         return
-    # Without a header, a single value is more likely the hub of a star.
-    apart = keys.isdisjoint(values) and (names or (len(values) > 1 and len(keys) > 3))
-    if apart or first == second or (names and plain_name(names[chosen[0]]) in _KEYS):
+    # A single value is more likely the hub of a star, and different numbers a matching.
+    matching = len(values) == len(keys) and all(map(is_number, keys | values))
+    apart = keys.isdisjoint(values) and len(values) > 1 and (names or len(keys) > 3)
+    key, value = (plain_name(names[column]) if names else "" for column in chosen[:2])
+    keyed = key in _KEYS and not value.startswith(_RELATIVES)
+    if keyed or first == second or (apart and not matching):
         raise InputError(f"it seems to list nodes and their attributes, one node a row; {ask}")
     listed = table[chosen[0] :]
-    known = len(listed) > 2 and 2 * sum(cell in keys for cell in listed[2]) > len(keys)
+    known = len(listed) > 2 and all(
+        2 * sum(cell in keys for cell in column) > len(keys) for column in listed[1:3]
+    )
     if known and all(len(set(row)) == len(row) for row in zip(*listed, strict=True)):
         raise InputError(f"each row seems to list a node and all its neighbours; {ask}")
 

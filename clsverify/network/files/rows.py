@@ -94,14 +94,15 @@ def _separator(sample: list[str]) -> str:
     # A column of tags such as "a;b" must not outvote the commas of the header.
     heading = [each for each in common if any(named_ends(s.split(each)) for s in sample[:10])]
     # Nor must one inside names such as "sp|P04637", which parts them into unlike columns.
-    fitting = [each for each in [*common, " "] if _parts_nodes(bare, each)]
+    fitting = [s for k, s in enumerate([*common, " "]) if _parts_nodes(bare, s, common[:k])]
     return [*heading, *fitting, *common, " "][0]
 
 
-def _parts_nodes(sample: list[str], separator: str) -> bool:
-    """Whether the separator gives a table whose first two columns share many names."""
+def _parts_nodes(sample: list[str], separator: str, inside: list[str]) -> bool:
+    """Whether the separator gives two columns that share many names, which hold ``inside``."""
     rows = [line.split(separator.strip(" ") or None) for line in sample]
     if len(set(map(len, rows))) != 1 or len(rows[0]) < 2:
         return False
     first, second = ({row[column].strip() for row in rows} for column in (0, 1))
-    return len(first & second) >= 2 and overlap(first, second) > 0.2
+    held = all(any(mark in name for name in first & second) for mark in inside)
+    return held and len(first & second) >= 2 and overlap(first, second) > 0.2
