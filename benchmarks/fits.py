@@ -27,7 +27,7 @@ def race(solver: Callable, manifold: str, n: int, seeds: range, **settings: Any)
     if solver is ours:
         # Noise takes the search through every move, so that all are compiled.
         noise = np.triu(np.random.default_rng(0).random((n, n)) < 0.5, 1)
-        cv.fit(noise | noise.T, space, effort=0.05)
+        cv.fit(noise | noise.T, space, effort=0.2)
     else:
         baselines.warm_up(samples[0].adjacency, space)
     results = []

@@ -35,7 +35,8 @@ def replicates(seed: int) -> Rows:
     for n, bracket in ((1024, True), (8192, True), (32768, False)):
         row = {"n": n, "work": "simulate, fit, KL gap" + ", both ends of Γ_n" * bracket}
         for manifold in MANIFOLDS:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            # A spawned process would inherit this one's record of peak memory.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
                 row[manifold] = pool.submit(_measured, manifold, n, seed, bracket).result()
         yield row
 

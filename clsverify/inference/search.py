@@ -70,7 +70,9 @@ class Search:
     ) -> Variables:
         """Run Langevin dynamics, cooling from ``heat`` and passing from one blur to the other."""
         noise = self.rng.standard_normal(start.points.size + 4096)
-        schedule = Schedule(steps, heat, (blurs[1] / blurs[0]) ** (1 / steps), noise)
+        # NumPy's floats and Python's would each be compiled for.
+        sharpening = float(blurs[1] / blurs[0]) ** (1 / steps)
+        schedule = Schedule(steps, float(heat), sharpening, noise)
         objective = self._objective(start, blurs[0])
         return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
 
