@@ -119,8 +119,10 @@ def simplified(
     adjacency = graph_from_edges(arcs, n)
     proper = arcs[arcs[:, 0] != arcs[:, 1]]
     edges = adjacency.nnz // 2
-    steps = np.diff(np.sort(proper @ [n, 1]), prepend=-1)
-    distinct = edges if directed is False else int(np.count_nonzero(steps))
+    distinct = edges
+    if directed is not False:
+        # Sorting is far quicker than the hashing that `np.unique` does.
+        distinct = int(np.count_nonzero(np.diff(np.sort(proper @ [n, 1]), prepend=-1)))
     losses = [
         counted(count, noun)
         for count, noun in (

@@ -109,12 +109,13 @@ def _parse(name: str, source: bytes, package: bool) -> _Module:
                 )
     definitions = defaultdict(list)
     for statement in tree.body:
-        for defined in _defined(statement):
-            definitions[defined].append(statement)
-        # What a script does under its guard does not count, but what it defines there does.
-        for inner in statement.body if _is_main_guard(statement) else []:
-            for defined in set(_defined(inner)) - {_ALWAYS}:
-                definitions[defined].append(inner)
+        counted = [statement]
+        if _is_main_guard(statement):
+            # What a script does under its guard does not count, but what it defines there does.
+            counted = [inner for inner in statement.body if _ALWAYS not in _defined(inner)]
+        for each in counted:
+            for defined in _defined(each):
+                definitions[defined].append(each)
     return _Module(dict(definitions), dict(imports), package)
 
 
@@ -129,8 +130,6 @@ def _defined(statement: ast.stmt) -> list[str]:
         case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()):
             return []
         case ast.If(ast.Name("TYPE_CHECKING")):
-            return []
-        case ast.If() if _is_main_guard(statement):
             return []
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return [name]

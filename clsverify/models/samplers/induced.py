@@ -28,8 +28,9 @@ class UniformVertices(Subsampler):
         # Among few vertices of high degree, asking about each pair beats reading neighbours.
         by_pairs = 1 < k < graph.nnz / n
         source = graph if by_pairs else orient_by_degree(graph)
-        # SciPy looks for an entry along its whole row.
-        table = graph.toarray() if by_pairs and n**2 < 32 * graph.nnz else graph
+        if by_pairs and n**2 < 32 * graph.nnz:
+            # SciPy looks for an entry along its whole row.
+            source = graph.toarray()
 
         def draw(count: int, rng: np.random.Generator) -> Subsamples:
             check_drawn(count * max(k, k**2 / 2 if by_pairs else graph.nnz / 2 * (k / n) ** 2))
@@ -39,7 +40,7 @@ class UniformVertices(Subsampler):
             first, second = (
                 (k * np.arange(count)[:, None] + end).ravel() for end in np.triu_indices(k, 1)
             )
-            linked = table[vertices[first], vertices[second]]
+            linked = source[vertices[first], vertices[second]]
             return Subsamples(vertices, sizes, np.column_stack([first[linked], second[linked]]))
 
         return draw
