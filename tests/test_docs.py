@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import clsverify as cv
-from clsverify import registry
+from clsverify._utils import registry
 from clsverify.cli import main
 
 ROOT = Path(__file__).parents[1]

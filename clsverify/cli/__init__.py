@@ -9,8 +9,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..errors import InputError
-from .environment import configure_jax
+from .._jax.cache import configure_jax
+from .._utils.errors import InputError
 
 COMMANDS = {
     "run": "run an experiment's sweep, then write its report",

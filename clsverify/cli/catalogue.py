@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 BUNDLED = Path(str(importlib.resources.files("clsverify.conf"))).resolve()
 

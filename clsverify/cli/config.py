@@ -17,8 +17,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf._utils import get_yaml_loader
 from omegaconf.errors import OmegaConfBaseException
 
-from .. import registry
-from ..errors import InputError
+from .._utils import registry
+from .._utils.errors import InputError
 from ..sweep.design import Block, Design, Source, listed, make_block
 from ..sweep.loading import is_import_path, kind_of, locate
 from ..sweep.parameters import Schema

@@ -19,8 +19,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-from ..errors import InputError
-from ..models.arguments import check_count
+from .._utils.arguments import check_count
+from .._utils.errors import InputError
 
 _LOG_SECONDS = 15
 
@@ -64,9 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from ..network.bootstrap import MAX_REPLICATES, bootstrap_network
-    from ..network.files.reading import read_network, read_pairs
     from ..network.folder import check_folder, holds_other_network, write_fit, write_model
     from ..network.graph import node_numbers
+    from ..network.io.reading import read_network, read_pairs
     from ..network.model import fit_network
     from ..network.selection import readable
     from ..report.formats import format_table

@@ -2,6 +2,7 @@
 
 import statistics
 
+from .._jax.cores import cores
 from ..sweep import machine
 from ..sweep.experiment import Cost
 from ..sweep.parameters import describe, spell
@@ -65,7 +66,7 @@ def forecast_text(plans: list[Plan], workers: int | None) -> str:
     count = 1 if workers == 0 else pool_size(tasks, workers)
     largest = max(task.cost.bytes for task in tasks) + machine.WORKER_BYTES
     together = max(1, min(count, int(machine.memory(free=True) / largest)))
-    wall = STARTUP_SECONDS + max(work / min(together, machine.cores()), max(timed)[0])
+    wall = STARTUP_SECONDS + max(work / min(together, cores()), max(timed)[0])
     text = (
         f"Estimate: {_duration(wall)} with {count} worker{'s' * (count > 1)} "
         f"({_duration(work)} of computing), and {machine.size_text(together * largest)} of memory."

@@ -20,7 +20,9 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from ..sweep import machine, store
+from .._jax.cores import cores
+from .._utils.files import write_atomically
+from ..sweep import store
 from ..sweep.plan import Plan
 from ..sweep.runner import execute
 from ..sweep.schedule import share_out
@@ -35,13 +37,13 @@ def launch(composed: Composed, plans: list[Plan], out: Path, advance: Advance) -
     config = composed.config
     cluster = slurm.is_chosen(config)
     tasks = [task for plan in plans for task in plan.tasks()]
-    jobs = config.jobs or (slurm.JOBS if cluster else config.workers or machine.cores())
+    jobs = config.jobs or (slurm.JOBS if cluster else config.workers or cores())
     shares = share_out(tasks, jobs)
     name = f"clsverify-{uuid.uuid4().hex[:8]}"
     folder = out.resolve() / "jobs" / name
     for number, share in enumerate(shares):
         placed = [task._replace(folder=task.folder.resolve()) for task in share]
-        store.write_atomically(folder / f"share-{number}.pickle", pickle.dumps(placed))
+        write_atomically(folder / f"share-{number}.pickle", pickle.dumps(placed))
     config.hydra.sweep.dir = str(folder).replace("${", r"\${")
     config.hydra.sweep.subdir = "."
     workers = config.hydra.launcher.get("cpus_per_task") or 1

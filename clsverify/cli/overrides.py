@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import QuotedString
 from hydra.errors import HydraException
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..sweep.parameters import SETTINGS, at_least, coerce, spell
 from ..sweep.plan import MOST_CELLS
 

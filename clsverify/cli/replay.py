@@ -13,7 +13,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     import numpy as np
 
+    from .._utils.files import write_atomically
     from ..sweep.parameters import describe
     from ..sweep.replay import choose_row, prepare_replay
     from ..sweep.results import open_results
-    from ..sweep.store import write_atomically
     from ..sweep.worker import measured
     from .progress import say
 

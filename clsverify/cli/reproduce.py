@@ -10,7 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, ignore_cache_faults
+from .._jax.cache import ignore_cache_faults
+from .._utils.errors import InputError
 from .catalogue import Catalogue
 from .run import add_sweep_arguments
 
@@ -74,8 +75,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _write_reports(folders: list[Path], workers: int | None) -> list["Report"]:
+    from .._jax.cores import cores
     from ..report.build import write_report
-    from ..sweep.machine import cores
 
     count = min(cores() if workers is None else workers, len(folders))
     if count < 2:

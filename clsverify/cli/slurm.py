@@ -12,7 +12,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..sweep import machine
 from ..sweep.worker import Task
 

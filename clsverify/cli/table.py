@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from ..errors import InputError
+    from .._utils.errors import InputError
     from ..report.views import table_text
 
     kinds = set(arguments.kinds or ["summary"])

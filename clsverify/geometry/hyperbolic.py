@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..errors import Impossible
+from .._utils.errors import Impossible
 from .chart import Chart, Rows, column_norms, squared_gap
 from .manifold import Manifold, into_ball, polar, random_directions, squared_norm, unit_rows
 

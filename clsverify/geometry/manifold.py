@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..errors import InputError
+from .._jax.traced import register_traced
+from .._utils.capabilities import forget_inherited
+from .._utils.errors import InputError
 from .chart import Chart, GenericChart
-from .promises import forget_inherited
-from .traced import register_traced
 
 
 @dataclasses.dataclass(frozen=True)

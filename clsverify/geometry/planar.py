@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from .manifold import unit_rows
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..geometry.hyperbolic import sample_ball
 from ..geometry.manifold import Manifold
-from .tiles import project
+from ..geometry.positions import project
 
 
 def uniform(manifold: Manifold, n: int, rng: np.random.Generator) -> np.ndarray:

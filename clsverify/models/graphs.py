@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 
 def simple_graph(graph: Any, *, simplify: bool = False) -> sparse.csr_array:

@@ -9,12 +9,13 @@ from jax import Array
 from numpy.typing import ArrayLike
 from scipy import special
 
+from .._jax.fusion import native
+from .._jax.tiles import SIDE, Tile, dyad_mean, padded, symmetric_matrix
 from ..geometry.manifold import Manifold
-from ..precision import native
+from ..geometry.positions import as_positions
 from .links import Link
 from .matrices import Matrix, dense, edge_weights
 from .space import LatentSpace
-from .tiles import SIDE, Tile, as_positions, dyad_mean, padded, symmetric_matrix
 
 
 def distances(space: LatentSpace, positions: ArrayLike) -> np.ndarray:

@@ -7,9 +7,9 @@ import math
 import jax.numpy as jnp
 from jax import Array
 
-from ..errors import Impossible
-from ..geometry.promises import forget_inherited
-from ..geometry.traced import register_traced
+from .._jax.traced import register_traced
+from .._utils.capabilities import forget_inherited
+from .._utils.errors import Impossible
 
 
 @dataclasses.dataclass(frozen=True)

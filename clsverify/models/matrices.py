@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from .graphs import square_matrix
 from .space import MAX_NODES
 

@@ -7,12 +7,13 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
+from .._jax.fusion import native
+from .._jax.tiles import SIDE, Tile, symmetric_matrix
+from .._utils.arguments import check_count
 from ..geometry.manifold import Manifold
-from ..precision import native
-from .arguments import check_count
+from ..geometry.positions import as_positions
 from .links import Link
 from .space import MAX_NODES, LatentSpace
-from .tiles import SIDE, Tile, as_positions, symmetric_matrix
 
 
 class Sample(NamedTuple):

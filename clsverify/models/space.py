@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import Impossible, InputError
+from .._jax.precision import float64
+from .._utils.arguments import check_count, check_positive
+from .._utils.errors import Impossible, InputError
+from .._utils.registry import resolve
 from ..geometry.manifold import Manifold
-from ..precision import float64
-from ..registry import resolve
+from ..geometry.positions import as_positions, project
 from . import densities
-from .arguments import check_count, check_positive
 from .links import Link
-from .tiles import as_positions, project
 
 MAX_NODES = 65_536
 MAX_DIM = 32

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..inference.deviation import sup_deviation
-from ..models.arguments import check_count, check_positive
+from .._jax.cores import thread_count
+from .._jax.threads import in_threads
+from .._utils.arguments import check_count, check_positive
+from ..inference.deviation.bracket import sup_deviation
 from ..models.likelihood import edge_probabilities, kl_divergence, kl_null, mean_log_likelihood
 from ..models.simulate import simulate
-from ..precision import in_threads, thread_count
 from ..theory.bounds import theorem4_bound
 from . import goodness
 from .domain import Progress, refit

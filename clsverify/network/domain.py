@@ -10,10 +10,10 @@ import numpy as np
 from ..geometry.euclidean import Euclidean
 from ..geometry.hyperbolic import MAX_RADIUS, Hyperbolic
 from ..geometry.manifold import Manifold, unit_rows
+from ..geometry.positions import project
 from ..geometry.sphere import Sphere
-from ..inference.mle import Fit, fit
+from ..inference.mle.estimator import Fit, fit
 from ..models.space import LatentSpace
-from ..models.tiles import project
 from .existence import on_boundary, separation
 from .graph import Network
 

@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from .._jax.precision import float64
+from .._jax.tiles import tiles
 from ..geometry.manifold import unit_rows
 from ..geometry.sphere import Sphere
-from ..inference.mle import Fit
+from ..inference.mle.estimator import Fit
 from ..models.likelihood import tile_logits
-from ..models.tiles import tiles
-from ..precision import float64
 from .graph import Network, counted
 from .pairs import pair_logits, unit_vectors
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from .._utils.errors import InputError
+from .._utils.files import write_atomically
 from ..models.graphs import edge_list, graph_from_edges
 from ..models.space import LatentSpace
 from ..report.formats import format_table, with_errors
 from ..report.page import render
-from ..sweep.store import write_atomically
 from .bootstrap import Bootstrap
 from .graph import Network, node_numbers
 from .model import NetworkFit

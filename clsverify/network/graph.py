@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..models.graphs import graph_from_edges, square_matrix
 from ..models.space import MAX_NODES
 

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..errors import InputError
+from .._utils.arguments import check_positive
+from .._utils.errors import InputError
 from ..geometry.euclidean import Euclidean
 from ..geometry.sphere import Sphere
-from ..models.arguments import check_positive
 from ..models.space import LatentSpace
 from .domain import UNIT_TEMPERATURE, Progress, fit_geometry
 from .existence import Optimum, diagnose
-from .files.reading import given_network
 from .graph import Network, node_numbers
+from .io.reading import given_network
 from .pairs import pair_logits
 from .selection import compare_manifolds, comparison_notes, listed
 

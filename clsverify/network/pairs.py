@@ -3,11 +3,12 @@
 import numpy as np
 from jax import Array
 
+from .._jax.fusion import native
+from .._jax.precision import float64
+from .._jax.tiles import padded
 from ..geometry.manifold import Manifold, unit_rows
 from ..geometry.sphere import Sphere
 from ..models.space import LatentSpace
-from ..models.tiles import padded
-from ..precision import float64, native
 
 _BLOCK = 4096
 

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..errors import Impossible, InputError
-from ..models.arguments import check_count
-from ..precision import in_threads
+from .._jax.threads import in_threads
+from .._utils.arguments import check_count
+from .._utils.errors import Impossible, InputError
 from ..report.formats import with_errors
 from . import scores
 from .domain import Progress, first_space, fit_geometry
-from .files.reading import given_network
 from .graph import Network
+from .io.reading import given_network
 from .pairs import pair_logits
 
 MANIFOLDS = ("euclidean", "hyperbolic", "sphere")

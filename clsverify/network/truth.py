@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import yaml
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from ..geometry.manifold import Manifold
 
 if TYPE_CHECKING:

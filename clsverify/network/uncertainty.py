@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ..geometry.alignment import align
 from ..geometry.hyperbolic import Hyperbolic
 from ..geometry.manifold import Manifold, unit_rows
-from ..models.alignment import align
 from ..models.space import LatentSpace
 from .model import NetworkFit
 from .pairs import gaps

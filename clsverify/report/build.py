@@ -13,16 +13,16 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from .._utils.files import write_atomically
+from ..study.summary import case_text, failed, key_columns, summarise, unconverged
+from ..study.verdicts import judge
 from ..sweep.loading import import_study
 from ..sweep.results import Results, open_results
-from ..sweep.store import write_atomically
 from . import figures, tables
 from .formats import format_table, with_errors
 from .methods import methods_text
 from .page import render
 from .scoreboard import MEANINGS, scoreboard, scores, wrapped
-from .summary import case_text, failed, key_columns, summarise, unconverged
-from .verdicts import judge
 
 MOST_FAILURES_SHOWN = 10
 

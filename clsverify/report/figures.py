@@ -12,14 +12,14 @@ import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ..errors import InputError
-from ..sweep.store import write_atomically
+from .._utils.errors import InputError
+from .._utils.files import write_atomically
+from ..study.summary import case_text, cases, failed, key_columns, varying_keys
+from ..study.verdicts import matching
 from .formats import format_table
 from .plots import legend_below, panels, plain, plot_means
 from .study import Plot
-from .summary import case_text, cases, failed, key_columns, varying_keys
 from .tables import shown_measures
-from .verdicts import matching
 
 JOURNAL = Path(__file__).with_name("journal.mplstyle")
 WIDTHS = (2.0, 40.0)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .summary import key_columns, value_text
+from ..study.summary import key_columns, value_text
 
 FORMATS = ("text", "csv", "markdown", "latex")
 

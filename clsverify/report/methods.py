@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ..study.summary import cases, failed, unconverged, value_text
 from ..sweep.manifest import Manifest
-from .summary import cases, failed, unconverged, value_text
 
 
 def methods_text(rows: pd.DataFrame, manifest: Manifest) -> str:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .counts import tail_table
-from .summary import (
+from .._utils.errors import InputError
+from ..study.counts import tail_table
+from ..study.summary import (
     Measure,
     case_text,
     cases,
@@ -109,7 +109,7 @@ def log_axes(ax: "Axes", sizes: Any, y: bool = True) -> None:
 
 def log_y(ax: "Axes") -> None:
     """A logarithmic vertical axis with a handful of labelled ticks."""
-    from .ticks import label_log_axis  # Imports matplotlib, which a table never needs.
+    from .ticks import label_log_axis
 
     ax.set_yscale("log")
     label_log_axis(ax.yaxis)

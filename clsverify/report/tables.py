@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..sweep.results import Results
-from ..sweep.where import select
-from .study import Rate
-from .summary import (
+from .._utils.errors import InputError
+from ..study.summary import (
     cases,
     estimate_slope,
     evaluate,
@@ -21,7 +18,10 @@ from .summary import (
     value_text,
     varying_keys,
 )
-from .verdicts import matching
+from ..study.verdicts import matching
+from ..sweep.results import Results
+from ..sweep.where import select
+from .study import Rate
 
 SLOPE_COLUMNS = ["y", "x", "slope", "slope_se", "low", "high", "predicted", "x_min", "x_max"]
 COUNTS = ["replicates", "failed", "unconverged"]

@@ -6,14 +6,21 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError
+from .._utils.errors import InputError
+from ..study.summary import (
+    case_text,
+    failed,
+    key_columns,
+    measured_columns,
+    summarise,
+    varying_keys,
+)
+from ..study.verdicts import COLUMNS, judge
 from ..sweep.loading import import_study
 from ..sweep.results import open_results
 from . import tables
 from .formats import format_table, with_errors
 from .study import Rate
-from .summary import case_text, failed, key_columns, measured_columns, summarise, varying_keys
-from .verdicts import COLUMNS, judge
 
 
 def table_text(

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import registry
-from ..errors import InputError
+from .._utils import registry
+from .._utils.errors import InputError
 from .fingerprint import fingerprint
 from .loading import import_study, is_import_path, load_parts
 from .parameters import at_least

@@ -23,7 +23,7 @@ _ALWAYS = ""
 """Stands for the top-level statements that define no name, and so may affect any."""
 _IGNORED = {"annotation", "returns", "type_comment", "ctx", "kind"}
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-_BOOKKEEPING = ("clsverify.sweep", "clsverify.errors")
+_BOOKKEEPING = ("clsverify.sweep", "clsverify._utils.errors")
 _READ: dict[str, tuple[object, bytes]] = {}
 
 

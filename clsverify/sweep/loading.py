@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .. import registry
-from ..errors import InputError
+from .._utils import registry
+from .._utils.errors import InputError
 
 _STANDARD = sysconfig.get_path("stdlib")
 KINDS = ("manifold", "link", "density", "estimator")

@@ -1,19 +1,11 @@
 """The cores and memory that this process may use."""
 
-import os
 from pathlib import Path
 
 import psutil
 
 WORKER_BYTES = 500e6
 """What a worker holds before its first replicate: Python, JAX and compiled code."""
-
-
-def cores() -> int:
-    """The cores that the scheduler and the container allow."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _container_limit("cpu.max")
-    return max(1, min(count or 1, round(quota[0] / quota[1])) if quota else count or 1)
 
 
 def memory(free: bool = False) -> float:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from . import store
 from .manifest import combine, read_manifests, time_after
 from .plan import check_folder

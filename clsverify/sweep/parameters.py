@@ -11,7 +11,7 @@ import typing
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 ROW_COLUMNS = ["role", "seed", "version", "replicate", "status", "error", "seconds"]
 ROW_COLUMNS += ["replicate_seed", "finished", "arrays"]

@@ -12,7 +12,7 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from ..errors import Impossible, InputError
+from .._utils.errors import Impossible, InputError
 from .design import Block, Design, Source, code_marks
 from .experiment import Cost
 from .loading import explain, kind_of

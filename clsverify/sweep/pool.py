@@ -14,6 +14,7 @@ import sys
 import threading
 from collections.abc import Generator, Iterator
 
+from .._jax.cores import cores
 from . import machine
 from .schedule import Schedule
 from .worker import Row, Task, failure
@@ -28,7 +29,7 @@ def pool_size(tasks: list[Task], workers: int | None) -> int:
     """The workers asked for, else one for each core that has work and memory."""
     affordable = int(machine.memory(free=True) / 2 / machine.WORKER_BYTES)
     replicates = sum(len(task.replicates) for task in tasks)
-    return max(1, min(workers or min(machine.cores(), affordable), replicates))
+    return max(1, min(workers or min(cores(), affordable), replicates))
 
 
 def compute_in_pool(

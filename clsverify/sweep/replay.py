@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from .design import Source, code_marks
 from .experiment import Outcome
 from .loading import kind_of

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from . import store
 from .manifest import Manifest, combine, read_manifests
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from .._utils.errors import InputError
 from . import machine, store
 from .design import Design, Source, listed, make_block
 from .loading import locate

@@ -4,10 +4,8 @@ import dataclasses
 import hashlib
 import io
 import json
-import os
 import re
 import tempfile
-import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .._utils.files import write_atomically
 from .manifest import Manifest
 
 ARRAYS = "arrays"
@@ -24,20 +23,6 @@ ARRAYS = "arrays"
 
 class Damaged(Exception):
     """A stored file is not what was written."""
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever stops the process or fills the disk, ``path`` is whole or as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def check_writable(folder: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 
 def select(rows: pd.DataFrame, conditions: Iterable[str]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import ignore_cache_faults
+from .._jax.cache import ignore_cache_faults
 from .design import Source, code_marks
 from .experiment import Cost, Outcome
 from .loading import explain

@@ -4,8 +4,8 @@ import math
 
 from scipy import special
 
-from ..errors import InputError
-from ..models.arguments import check_count
+from .._utils.arguments import check_count
+from .._utils.errors import InputError
 from ..models.space import LatentSpace
 
 

@@ -7,7 +7,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from .._utils.errors import InputError
 
 _LEMMA9_FACTORS = {"corrected": 0.5, "4.10": 1.0, "4.13": 2.0}
 _LEMMA10_FACTORS = {"corrected": 1.0, "4.14": 2.0}

@@ -1,2 +1,2 @@
 description: Maximum likelihood
-_target_: clsverify.inference.mle:fit
+_target_: clsverify.inference.mle.estimator:fit

@@ -1,2 +1,2 @@
 description: The spectral start, not refined
-_target_: clsverify.inference.mle:spectral_fit
+_target_: clsverify.inference.mle.estimator:spectral_fit

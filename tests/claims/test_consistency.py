@@ -8,7 +8,7 @@ from clsverify.experiments.consistency import Parameters, replicate
 from scipy.special import expit, rel_entr
 
 import clsverify as cv
-from clsverify import registry
+from clsverify._utils import registry
 from clsverify.cli import main
 
 

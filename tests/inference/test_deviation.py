@@ -11,7 +11,7 @@ from reference import MANIFOLDS, draw, dyads
 from scipy import optimize
 
 import clsverify as cv
-from clsverify.inference import certificate
+from clsverify.inference.deviation import certificate
 
 MAXCUT = Path(__file__).parents[3] / "shared" / "data" / "maxcut"
 

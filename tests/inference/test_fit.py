@@ -9,9 +9,9 @@ from reference import MANIFOLDS, draw
 from scipy import optimize, sparse, special, stats
 
 import clsverify as cv
-from clsverify.inference import driver, strategy
-from clsverify.inference.dyads import Dyads
-from clsverify.inference.heat_bath import heat_bath
+from clsverify.inference.mle import driver, strategy
+from clsverify.inference.mle.dyads import Dyads
+from clsverify.inference.mle.gibbs import heat_bath
 
 
 def nats(loglik, n):

@@ -9,11 +9,12 @@ from reference import MANIFOLDS, draw
 from scipy import sparse
 
 import clsverify as cv
-from clsverify import precision
-from clsverify.inference import driver
-from clsverify.inference.dyads import Dyads
-from clsverify.inference.objective import Build, Objective, Variables
-from clsverify.precision import float64, native
+from clsverify._jax import precision
+from clsverify._jax.fusion import native
+from clsverify._jax.precision import float64
+from clsverify.inference.mle import driver
+from clsverify.inference.mle.dyads import Dyads
+from clsverify.inference.mle.objective import Build, Objective, Variables
 
 _evaluate = native(Objective.value_and_gradient, static=("build",))
 

@@ -9,7 +9,7 @@ import pytest
 import threadpoolctl
 
 import clsverify as cv
-from clsverify.precision import single_blas_thread
+from clsverify._jax.threads import single_blas_thread
 
 
 class Box(cv.Manifold):

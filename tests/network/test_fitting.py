@@ -12,7 +12,7 @@ from scipy import special, stats
 from scipy.spatial.distance import pdist
 
 import clsverify as cv
-from clsverify.inference.mle import Fit
+from clsverify.inference.mle.estimator import Fit
 from clsverify.network import bootstrap, goodness, scores, selection
 from clsverify.network.graph import as_network
 

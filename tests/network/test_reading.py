@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clsverify as cv
-from clsverify.network.files import reading
 from clsverify.network.graph import as_network
+from clsverify.network.io import reading
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 KITE = {("1", "2"), ("2", "3"), ("1", "3"), ("3", "4")}

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import clsverify as cv
-from clsverify.report import rules
+from clsverify.study import rules
 
 SIZES = [64, 128, 256, 512]
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import clsverify as cv
-from clsverify import registry
+from clsverify._utils import registry
 from clsverify.cli import main
 
 TOY_YAML = """\

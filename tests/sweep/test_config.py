@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import clsverify as cv
-from clsverify import registry
+from clsverify._utils import registry
 from clsverify.cli.catalogue import Catalogue, read_yaml
 from clsverify.sweep.loading import KINDS
 

@@ -1,0 +1,1 @@
+"""All that depends on how JAX and XLA behave."""

@@ -1,0 +1,1 @@
+"""Errors, argument checks, atomic writes and the registry of plug-ins."""

@@ -1,0 +1,1 @@
+"""Exchangeable graphs: laws, samplers, group averages, graphon estimates and embeddings."""

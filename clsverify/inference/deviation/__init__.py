@@ -1,0 +1,1 @@
+"""The witness and the certificate that bracket Γ_n."""

@@ -1,1 +1,0 @@
-"""Inference from one exchangeable graph: averages, graphons and embeddings."""

@@ -1,0 +1,76 @@
+"""Langevin dynamics that cool as they go, to shake a layout out of a poor local optimum."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ...geometry.chart import column_dots
+from .objective import Information, Objective, Variables
+
+_STEP, _MOMENTUM = 0.3, 0.7
+_LAST_HEAT = 0.05
+_STRIDE = 7919
+"""A prime, so that each step reads the table of noise from a new place."""
+
+
+class Schedule(NamedTuple):
+    steps: int
+    heat: float
+    """At the start. At heat 1 the dynamics sample the posterior under a flat prior."""
+    sharpening: float
+    """The factor by which each step shrinks the blur."""
+    noise: Array
+    """Standard normal numbers, more than one step needs."""
+
+
+class Langevin(NamedTuple):
+    """The state between evaluations; it is driven as `ascent.Ascent` is."""
+
+    trial: Variables
+    blur: Array
+    velocity: Array
+    information: Information
+    evaluations: Array
+    converged: Array
+
+    @classmethod
+    def begin(cls, start: Variables, blur: Array) -> "Langevin":
+        still, zero = jnp.zeros_like(start.points), jnp.array(0, int)
+        return cls(start, blur, still, Information.empty(start), zero, jnp.array(False, bool))
+
+    def wants_information(self) -> Array:
+        return self.evaluations % 16 == 0
+
+    def outcome(self) -> tuple[Variables, Array]:
+        return self.trial, jnp.array(jnp.nan)
+
+    def advance(
+        self,
+        objective: Objective,
+        value: Array,
+        gradient: Variables,
+        information: Information,
+        schedule: Schedule,
+    ) -> "Langevin":
+        chart, points = objective.manifold.chart(), self.trial.points
+        outward = chart.outward(points)
+        # A node's mass is its information, and at least that of not knowing where it is.
+        mobility = 1 / (information.nodes + (3 / objective.manifold.radius) ** 2)
+
+        def scaled(vector: Array, factors: Array) -> Array:
+            radial = outward * column_dots(vector, outward)
+            return radial * factors[0] + (vector - radial) * factors[1]
+
+        heat = schedule.heat + (_LAST_HEAT - schedule.heat) * self.evaluations / schedule.steps
+        offset = self.evaluations * _STRIDE % (len(schedule.noise) - points.size)
+        noise = lax.dynamic_slice_in_dim(schedule.noise, offset, points.size).reshape(points.shape)
+        kick = scaled(noise, jnp.sqrt(2 * _STEP * (1 - _MOMENTUM) * heat * mobility))
+        pull = scaled(gradient.points, _STEP * mobility)
+        intended = points + _MOMENTUM * self.velocity + pull + kick
+        moved = chart.confine(intended)
+        velocity = chart.travel(moved - points, intended - points)
+        return Langevin(
+            *(self.trial._replace(points=moved), self.blur * schedule.sharpening, velocity),
+            *(information, self.evaluations + 1, self.converged),
+        )

@@ -1,0 +1,161 @@
+"""The total log-likelihood with its gradient and Fisher information, on the dyad kernel."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ...geometry.chart import Rows, column_dots, column_norms
+from ...geometry.manifold import Manifold
+from ...models.links import Link
+from .dense_kernel import Terms, Visit, sum_over_dyads
+
+
+class Variables(NamedTuple):
+    """What a fit moves; also the shape of a gradient or a step."""
+
+    points: Any
+    """(m, size), in the manifold's chart."""
+    link: Any
+    """The threshold and the logarithm of the temperature."""
+
+
+class Information(NamedTuple):
+    """The diagonal of the Fisher information."""
+
+    nodes: Array
+    """(2, size): each node's outward and sideways information."""
+    link: Array
+
+    @classmethod
+    def empty(cls, like: Variables) -> "Information":
+        return cls(jnp.zeros((2, like.points.shape[1])), jnp.zeros(2))
+
+
+class Build(NamedTuple):
+    """What compiled code is specialised for."""
+
+    dtype: str
+    free_link: bool
+    lanes: int
+    feature_dtype: str = "float64"
+    """Far-out points need more digits than the distances between them, which have ``dtype``."""
+
+
+class Objective(NamedTuple):
+    manifold: Manifold
+    link: Link
+    labels: Array
+    probes: Array
+    """(2, m, size) random vectors, from which each node's two directions are made."""
+    limits: Array
+    """(2, 2): the least and the greatest `Variables.link`."""
+    blur: Array
+    """The length over which distance's corner at 0 is rounded."""
+
+    def link_at(self, values: Any) -> Link:
+        temperature: Any = jnp.exp(values[1])
+        return dataclasses.replace(self.link, threshold=values[0], temperature=temperature)
+
+    def value_and_gradient(
+        self, at: Variables, strips: Array, build: Build
+    ) -> tuple[Array, Variables]:
+        separation, logit, link = self.in_search_precision(at, build)
+
+        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+            distance, pull = jax.vjp(separation, own, partner)
+            log_odds, slope = jax.jvp(
+                lambda d: logit(link, d), (distance,), (jnp.ones_like(distance),)
+            )
+            linear, tail = _log_probability(log_odds, label)
+            chance = jnp.where(log_odds > 0, 1, tail) / (1 + tail)
+            residual = jnp.where(label < 0, 0, label.astype(chance.dtype) - chance)
+            by_link = [residual * each for each in _link_slopes(logit, link, distance, build)]
+            at_own, at_partner = pull(residual * slope)
+            return Terms(at_own, at_partner, [linear, *by_link], [tail])
+
+        features, pull_back = jax.vjp(self.manifold.chart().features, at.points)
+        pulls, totals = self._sum(visit, features, strips, build)
+        return totals[0], Variables(
+            pull_back(pulls)[0], totals[1:] if build.free_link else jnp.zeros(2)
+        )
+
+    def information(self, at: Variables, strips: Array, build: Build) -> Information:
+        separation, logit, link = self.in_search_precision(at, build)
+        chart = self.manifold.chart()
+        features, push = jax.linearize(chart.features, at.points)
+        count = len(features)
+
+        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+            distance, pull = jax.vjp(separation, own[:count], partner[:count])
+            log_odds, slope = jax.jvp(
+                lambda d: logit(link, d), (distance,), (jnp.ones_like(distance),)
+            )
+            _, tail = _log_probability(log_odds, label)
+            variance = tail / (1 + tail) ** 2
+            ends = [
+                [variance * column_dots(by, end[k * count : (k + 1) * count]) ** 2 for k in (1, 2)]
+                for by, end in zip(pull(slope), (own, partner), strict=True)
+            ]
+            by_link = [variance * each**2 for each in _link_slopes(logit, link, distance, build)]
+            return Terms(ends[0], ends[1], by_link)
+
+        outward = chart.outward(at.points)
+        across = self.probes - outward * column_dots(outward, self.probes.swapaxes(0, 1))[:, None]
+        # With no boundary, both directions are random ones along the manifold.
+        inner = at.points / column_norms(at.points) - outward
+        across -= inner * column_dots(inner, across.swapaxes(0, 1))[:, None]
+        first = jnp.where(column_norms(outward) > 0.5, outward, across[0] / column_norms(across[0]))
+        directions = push(first), push(across[1] / column_norms(across[1]))
+        nodes, totals = self._sum(visit, jnp.vstack([features, *directions]), strips, build)
+        return Information(nodes, totals if build.free_link else jnp.ones(2))
+
+    def node_scores(self, at: Variables, moved: Array | None, strips: Array, build: Build) -> Array:
+        """Each node's log-likelihood, as it stands or if it alone went where ``moved`` says."""
+        separation, logit, link = self.in_search_precision(at, build)
+        features = self.manifold.chart().features
+        rows = [features(points) for points in (moved, at.points) if points is not None]
+        count = len(rows[0])
+
+        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+            def score(mover: Rows, other: Rows) -> list[Array]:
+                distance = separation(mover[:count], other[-count:])
+                linear, tail = _log_probability(logit(link, distance), label)
+                return [linear - jnp.log(1 + tail)]
+
+            mine = score(own, partner)
+            return Terms(mine, mine if moved is None else score(partner, own))
+
+        return self._sum(visit, jnp.vstack(rows), strips, build)[0][0]
+
+    def in_search_precision(self, at: Variables, build: Build) -> tuple[Callable, Callable, Array]:
+        """separation(first, second), logit(link values, distance), and the link's values."""
+        manifold = jax.tree.map(lambda leaf: jnp.asarray(leaf, build.feature_dtype), self.manifold)
+        link, blur = jax.tree.map(
+            lambda leaf: jnp.asarray(leaf, build.dtype), (self.link, self.blur)
+        )
+        lowered = self._replace(link=link)
+        # A user's formula may hold float64 constants, which would widen its result.
+        return (
+            lambda a, b: manifold.chart().separation(a, b, blur).astype(build.dtype),
+            lambda values, distance: lowered.link_at(values).logit(distance).astype(build.dtype),
+            at.link.astype(build.dtype),
+        )
+
+    def _sum(self, visit: Visit, rows: Array, strips: Array, build: Build) -> tuple[Array, Array]:
+        rows = rows.astype(build.feature_dtype)
+        return sum_over_dyads(visit, rows, self.labels, strips, build.lanes)
+
+
+def _log_probability(log_odds: Array, label: Array) -> tuple[Array, Array]:
+    """G·λ − softplus(λ) = linear − log1p(tail); both are zero for a missing dyad."""
+    linear = (label.astype(log_odds.dtype) - (log_odds > 0)) * log_odds
+    return jnp.where(label < 0, 0, linear), jnp.where(label < 0, 0, jnp.exp(-jnp.abs(log_odds)))
+
+
+def _link_slopes(logit: Callable, link: Array, distance: Array, build: Build) -> list[Array]:
+    basis = jnp.eye(2 * build.free_link, dtype=link.dtype)
+    return [jax.jvp(lambda values: logit(values, distance), (link,), (each,))[1] for each in basis]

@@ -1,0 +1,68 @@
+"""Layouts from the leading eigenvectors of a graph, from which every blind fit starts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..._jax.tiles import padded
+from ...geometry.manifold import Manifold
+from .dyads import Dyads
+
+_MOST_PRODUCTS = 24
+_SPARE = 4
+
+
+def spectral_layouts(
+    dyads: Dyads, manifold: Manifold, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """The spectral layout; then, without end, random blends with the next eigenvectors."""
+    count = manifold.dim + 1
+    vectors = _leading_eigenvectors(dyads, count + _SPARE, manifold.dim, rng)
+    blend = np.eye(count + _SPARE, count)
+    while True:
+        # Nodes with the same neighbours would otherwise start at one point, and never part.
+        jitter = (1e-4 * vectors.std() + 1e-12) * rng.standard_normal((dyads.n, count))
+        yield manifold.arrange(vectors @ blend + jitter, dyads.degrees)
+        weights = rng.uniform(0.5, 1) ** np.arange(count + _SPARE)[:, None]
+        blend = _orthonormal(weights * rng.standard_normal(blend.shape))
+
+
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
+    """QR's first factor, without the checks that cost more than it does on small blocks."""
+    factor, expand = lapack.get_lapack_funcs(("geqrf", "orgqr"), (columns,))
+    return expand(*factor(columns)[:2])[0]
+
+
+def _leading_eigenvectors(
+    dyads: Dyads, count: int, needed: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(n, count) nontrivial eigenvectors of the random walk, by block Lanczos.
+
+    A little weight on every pair holds isolated nodes and separate components together. Only the
+    first ``needed`` are made accurate.
+    """
+    n, degrees = dyads.n, dyads.degrees
+    glue = np.float32(0.02 * degrees.mean() + 1)
+    root = np.sqrt(degrees + glue).astype(np.float32)[:, None]
+    everyone = np.full(n, glue / n, np.float32)
+    basis = root / np.linalg.norm(root)
+    block = rng.standard_normal((n, count + 1), np.float32)
+    images = np.empty((n, 0), np.float32)
+    for product in range(_MOST_PRODUCTS):
+        block = block[:, : n - basis.shape[1]]
+        for _ in range(2):
+            block = _orthonormal(block - basis @ (basis.T @ block))
+        basis = np.hstack([basis, block])
+        block = block / root
+        block = (dyads.times_edges(block) + everyone @ block) / root
+        images = np.hstack([images, block])
+        last = basis.shape[1] == n or product == _MOST_PRODUCTS - 1
+        if last or (product % 2 and product > 1):
+            values, mixes, _ = lapack.ssyevd(basis[:, 1:].T @ images)
+            values, mixes = values[::-1], mixes[:, ::-1][:, :count]
+            vectors = basis[:, 1:] @ mixes
+            errors = np.linalg.norm(images @ mixes - vectors * values[:count], axis=0)[:needed]
+            if last or errors.max() < 0.1 * (values[needed - 1] - values[needed + 1]):
+                break
+    return padded(vectors / root, (n, count)).astype(float)

@@ -1,0 +1,1 @@
+"""What a study declares: checks, rules, and estimates with Monte Carlo error."""

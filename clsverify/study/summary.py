@@ -1,0 +1,154 @@
+"""Means with their Monte Carlo error, and log-log slopes, cell by cell.
+
+The keys of a table of rows are its columns before ``replicate``. Everything here groups by all of
+them unless told otherwise, so rows made with other settings are never pooled.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._utils.errors import InputError
+
+Measure = str | float | Callable[[pd.DataFrame], Any]
+"""A column's name, an expression in columns (``"n * kl_gap"``), a number, or a function of rows."""
+
+BOOKKEEPING = ("replicate", "status", "error", "replicate_seed", "finished")
+
+
+def evaluate(rows: pd.DataFrame, measure: Measure) -> pd.Series:
+    """The value of a measure in each row, as floats."""
+    if callable(measure):
+        values = measure(rows)
+    elif isinstance(measure, str):
+        try:
+            values = rows[measure] if measure in rows else rows.eval(measure, engine="python")
+        except pd.errors.UndefinedVariableError as error:
+            raise InputError(f"{error}: the columns are {', '.join(rows)}") from error
+    else:
+        values = measure
+    return pd.Series(values, index=rows.index).astype(float)
+
+
+def key_columns(rows: pd.DataFrame) -> list[str]:
+    """The columns that identify a cell: those before ``replicate``."""
+    names = list(rows)
+    return names[: names.index("replicate")] if "replicate" in names else []
+
+
+def varying_keys(rows: pd.DataFrame, across: Sequence[str] = ()) -> list[str]:
+    """The keys that tell these rows' cells apart, other than those named."""
+    keys = [key for key in key_columns(rows) if key not in across]
+    keys = [key for key in keys if rows[key].nunique(dropna=False) > 1]
+    # These two often follow from the others, and then add nothing to a label.
+    for implied in ("version", "role"):
+        rest = [key for key in keys if key != implied]
+        if implied in keys and rest and rows.duplicated(keys).sum() == rows.duplicated(rest).sum():
+            keys = rest
+    return keys
+
+
+def measured_columns(rows: pd.DataFrame) -> list[str]:
+    """The columns that hold measured numbers."""
+    measured = rows.drop(columns=[*key_columns(rows), *BOOKKEEPING], errors="ignore")
+    numeric = {"floating", "integer", "mixed-integer-float", "boolean"}
+    return [name for name in measured if pd.api.types.infer_dtype(measured[name]) in numeric]
+
+
+def cases(rows: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each combination of values of the columns ``by``, with its rows."""
+    if by:
+        for values, group in rows.groupby(list(by), dropna=False):
+            yield dict(zip(by, values, strict=True)), group
+    elif len(rows):
+        yield {}, rows
+
+
+def value_text(value: Any) -> str:
+    """A key's value as it would be typed on the command line."""
+    if pd.isna(value):
+        return "null"
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def case_text(case: Mapping[str, Any]) -> str:
+    return " ".join(f"{key}={value_text(value)}" for key, value in case.items())
+
+
+def failed(rows: pd.DataFrame) -> pd.Series:
+    return rows["status"] != "ok" if "status" in rows else pd.Series(False, index=rows.index)
+
+
+def unconverged(rows: pd.DataFrame) -> pd.Series:
+    flags = evaluate(rows, "converged" if "converged" in rows else 1.0)
+    return flags == 0
+
+
+def summarise(
+    rows: pd.DataFrame, columns: Sequence[str] | None = None, by: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """One line per cell: its counts, and each column's mean with its standard error.
+
+    ``replicates`` counts the rows that finished, ``unconverged`` among them; ``failed`` counts the
+    rest. A column that some finished rows lack also gets its own ``_count``.
+    """
+    columns = measured_columns(rows) if columns is None else columns
+    by = key_columns(rows) if by is None else by
+    lost = failed(rows)
+    groups = [rows[key] for key in by] or np.zeros(len(rows))
+    counts = pd.DataFrame({"replicates": ~lost, "failed": lost, "unconverged": unconverged(rows)})
+    parts = dict(counts.groupby(groups, dropna=False).sum().items())
+    values = pd.DataFrame({name: evaluate(rows, name) for name in columns}, index=rows.index)
+    grouped = values.mask(lost, axis=0).groupby(groups, dropna=False)
+    mean, error, count = grouped.mean(), grouped.sem(), grouped.count()
+    for name in columns:
+        label = f"{name}_mean" if name in (*by, *counts) else name
+        parts |= {label: mean[name], f"{label}_se": error[name]}
+        if ((count[name] > 0) & (count[name] != parts["replicates"])).any():
+            parts[f"{label}_count"] = count[name]
+    return pd.DataFrame(parts).reset_index(drop=not by)
+
+
+class Estimate(NamedTuple):
+    """A number with its standard error, and that error's degrees of freedom."""
+
+    value: float
+    error: float
+    freedom: float
+
+    def interval(self, outside: float = 0.05) -> tuple[float, float]:
+        """Student's two-sided interval, which misses with probability ``outside``."""
+        from scipy.special import stdtrit  # A plain table need not wait for SciPy.
+
+        margin = -stdtrit(self.freedom, outside / 2) * self.error
+        return self.value - margin, self.value + margin
+
+
+UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+
+def estimate_mean(values: pd.Series) -> Estimate:
+    return Estimate(values.mean(), values.sem(), values.count() - 1)
+
+
+def estimate_slope(rows: pd.DataFrame, y: Measure, x: str = "n") -> Estimate:
+    """The least-squares slope of ln(mean of y) on ln x over the sizes in ``rows``.
+
+    Its error is Monte Carlo error alone, by the delta method with Welch's degrees of freedom; it
+    does not ask that the points lie on a line. Sizes with one replicate are left out. Fewer than
+    three sizes, or a mean that is not positive, give NaN.
+    """
+    cells = evaluate(rows, y).groupby(evaluate(rows, x)).agg(["mean", "sem", "count"])
+    cells = cells[cells["count"] > 1]
+    mean, error, count = cells.to_numpy().T
+    if len(cells) < 3 or not (np.isfinite(mean) & (mean > 0) & (cells.index > 0)).all():
+        return UNKNOWN
+    centred = np.log(cells.index.to_numpy())
+    centred = centred - centred.mean()
+    weights = centred / (centred @ centred)
+    variances = (weights * error / mean) ** 2
+    total = variances.sum()
+    freedom = 1 / ((variances / total) ** 2 / (count - 1)).sum() if total > 0 else np.inf
+    return Estimate(weights @ np.log(mean), np.sqrt(total), freedom)
