@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils.errors import InputError
-from ..graph import Network, check_size, counted, simplified, weight_losses
+from ..graph import Network, check_size, counted, from_arcs
 from .cells import is_number, tie_value
 from .doubts import check_columns, check_outer_rows, check_row_per_node, check_zeros, name_notes
 from .headers import declared_nodes, header_columns, is_header, named_ends, plain_name
@@ -49,18 +49,10 @@ def read_edge_list(rows: Rows, header: bool | None, columns: Sequence[str | int]
     notes += name_notes(names)
     places = {name: place for place, name in enumerate(names)}
     arcs = np.fromiter(map(places.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
-    unknown = arcs[:0]
-    if table.weights:
-        weights = _weights(table)
-        unknown, present = arcs[np.isnan(weights)], np.nan_to_num(weights) != 0
-        if zeros := int((weights == 0).sum()):
-            dropped.append(f"{counted(zeros, 'row')} of weight 0")
-        arcs = arcs[present]
-        dropped += weight_losses(weights[present])
+    weights = _weights(table) if table.weights else None
     directed = {"sym": False, "bip": False, "asym": True}.get(kind or "")
-    network = simplified(names, arcs, directed=directed, dropped=dropped)
-    network = dataclasses.replace(network, notes=tuple(notes))
-    return network.hiding(unknown) if len(unknown) else network
+    network = from_arcs(names, arcs, weights, directed=directed, dropped=dropped)
+    return dataclasses.replace(network, notes=tuple(notes))
 
 
 def edge_table(

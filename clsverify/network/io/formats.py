@@ -13,7 +13,7 @@ import numpy as np
 import scipy.io
 
 from ..._utils.errors import InputError
-from ..graph import Network, check_size, from_matrix, simplified
+from ..graph import Network, check_size, from_arcs, from_matrix
 
 
 def read_gml(text: str) -> Network:
@@ -101,7 +101,7 @@ def _network(graph: Any, ids: list[str], keys: tuple[str, ...]) -> Network:
         for label, own in zip(labels, ids, strict=True)
     ]
     weighted = {"weight", "value"} & {key.lower() for key in graph.es.attributes()}
-    return simplified(
+    return from_arcs(
         names,
         np.array(graph.get_edgelist()),
         directed=graph.is_directed(),
