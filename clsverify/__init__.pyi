@@ -99,11 +99,16 @@ from .report.study import Rate as Rate
 from .report.study import Table as Table
 from .study.checks import Check as Check
 from .study.checks import Finding as Finding
+from .study.checks import Rival as Rival
 from .study.checks import Rule as Rule
-from .study.counts import binomial_interval as binomial_interval
 from .study.counts import gather as gather
 from .study.counts import spread as spread
 from .study.counts import tail_table as tail_table
+from .study.intervals import binomial_interval as binomial_interval
+from .study.intervals import mean_interval as mean_interval
+from .study.intervals import relative_gap as relative_gap
+from .study.limits import about_limit as about_limit
+from .study.limits import limit_rule as limit_rule
 from .study.rules import at_most_rule as at_most_rule
 from .study.rules import exceedance_rule as exceedance_rule
 from .study.rules import identity_rule as identity_rule

@@ -96,8 +96,13 @@ def write_report(
         len(rows),
         int(failed(rows).sum()),
         int(unconverged(rows).sum()),
-        [f"Only rows with {' '.join(where)} are shown."] * bool(where) + results.notes,
+        list(results.notes),
     )
+    if where:
+        report.notes.insert(0, f"Only rows with {' '.join(where)} are shown.")
+    if hasattr(study, "notes") and not failed(rows).all():
+        with report.attempting("The study's notes"):
+            report.notes += study.notes(rows[~failed(rows)])
     report.verdicts = _verdicts(report, study, tables.with_controls(rows, results))
     _write_csv(out / "verdicts.csv", report.verdicts)
     shown = _write_tables(report, study, rows)

@@ -11,6 +11,7 @@ from .formats import format_table
 MEANINGS = {
     "supported": "the estimate and its Monte Carlo error lie inside the range that the rule states",
     "refuted": "the simulation contradicts the statement, at p < 1e-5 or by a counterexample",
+    "not applicable": "the case breaks a hypothesis of the statement",
     "vacuous": "the bound says nothing at these sizes",
     "inconclusive": "these replicates and sizes cannot tell",
 }

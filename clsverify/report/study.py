@@ -8,6 +8,7 @@ A study's module may define
 - ``RATES``: a list of `Rate`; by default each measured column's slope in n;
 - ``TABLES``: a list of `Table`, beyond the summary and the slopes;
 - ``MEASURES``: the columns that tables show unless asked for others; by default all;
+- ``notes(rows)``: a list of sentences about the finished rows that every reader must see;
 - ``METHODS``: what one replicate does, in a paragraph; the report adds the grid and the versions.
 
 Checks, plots and rates are made once for each combination of the keys that they do not range

@@ -1,14 +1,15 @@
 """Counts stored per batch of draws, and exact binomial intervals for them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.errors import InputError
-from .summary import Measure, evaluate
+from .intervals import binomial_interval
+from .summary import Measure, check_one_cell, evaluate
 
 
 def spread(**vectors: Iterable[Any]) -> dict[str, Any]:
@@ -30,17 +31,11 @@ def gather(rows: pd.DataFrame, name: str) -> np.ndarray:
     return entries[[f"{name}_{index}" for index in range(entries.shape[1])]].to_numpy(float)
 
 
-def binomial_interval(count: Any, trials: Any, outside: float = 0.05) -> tuple[Any, Any]:
-    """Clopper and Pearson's interval; each end errs with probability at most ``outside`` / 2."""
-    from scipy.special import betaincinv  # A plain table need not wait for SciPy.
-
-    low = betaincinv(np.maximum(count, 1), trials - count + 1, outside / 2)
-    high = betaincinv(count + 1, np.maximum(trials - count, 1), 1 - outside / 2)
-    return np.where(count > 0, low, 0.0), np.where(count < trials, high, 1.0)
-
-
-def tail_table(rows: pd.DataFrame, count: str, trials: Measure, *columns: str) -> pd.DataFrame:
+def tail_table(
+    rows: pd.DataFrame, count: str, trials: Measure, *columns: str, across: Sequence[str] = ()
+) -> pd.DataFrame:
     """One line per threshold: the pooled frequency, its exact 95% interval, and other columns."""
+    check_one_cell(rows, across)
     hits, total = gather(rows, count).sum(axis=0), evaluate(rows, trials).sum()
     low, high = binomial_interval(hits, total)
     table = {"count": hits, "trials": total, "frequency": hits / total, "low": low, "high": high}

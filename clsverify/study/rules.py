@@ -4,19 +4,21 @@ A report holds about a hundred checks, so ``refuted`` needs p < 1e-5. ``supporte
 interval inside a stated range: a mere failure to reject is ``inconclusive``.
 """
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from .checks import Finding, Rule, Verdict
-from .counts import binomial_interval, gather, tail_table
-from .summary import Estimate, Measure, estimate_mean, estimate_slope, evaluate
+from .counts import gather, tail_table
+from .intervals import SKEWNESS, Range, binomial_interval, mean_interval, relative_gap
+from .summary import Measure, check_one_cell, estimate_slope, evaluate
 
 REFUTE = 1e-5
 SUPPORT = 0.05
 RESOLVED = 30
 """A tail bound can be supported where it allows at least this many exceedances."""
-
-Range = tuple[float, float]
 
 
 def _verdict(refuted: bool, supported: bool) -> Verdict:
@@ -42,14 +44,22 @@ def _interval_text(quantity: str, within: Range, allowed: Range) -> str:
     )
 
 
-def _place(name: str, estimate: Estimate, within: Range, allowed: Range, basis: str) -> Finding:
-    low, high = estimate.interval(SUPPORT)
-    lowest, highest = estimate.interval(REFUTE)
+def _place(
+    name: str,
+    value: float,
+    interval: Callable[[float], Range],
+    within: Range,
+    allowed: Range,
+    basis: str,
+) -> Finding:
+    low, high = interval(SUPPORT)
+    lowest, highest = interval(REFUTE)
     return Finding(
         _verdict(
             highest < allowed[0] or lowest > allowed[1], within[0] <= low <= high <= within[1]
         ),
-        f"{name} {estimate.value:.4g} (95% interval {low:.4g} to {high:.4g}; {basis})",
+        f"{name} {value:.4g} (95% interval {low:.4g} to {high:.4g}; {basis})",
+        min(relative_gap(low, allowed[1]), relative_gap(allowed[0], high)),
     )
 
 
@@ -66,13 +76,15 @@ def slope_rule(y: Measure, within: Range, x: str = "n", allowed: Range | None = 
             needs = f"three values of {x}, each with two replicates and a positive mean"
             return Finding("inconclusive", f"a slope needs {needs}")
         basis = f"{x} = {rows[x].min():g} to {rows[x].max():g}, {len(rows)} replicates"
-        return _place("slope", estimate, within, allowed, basis)
+        return _place("slope", estimate.value, estimate.interval, within, allowed, basis)
 
     quantity = f"the slope of ln(mean of {_name(y)}) on ln {x}"
     return Rule(_interval_text(quantity, within, allowed), decide, (x,))
 
 
-def mean_rule(y: Measure, within: Range, allowed: Range | None = None) -> Rule:
+def mean_rule(
+    y: Measure, within: Range, allowed: Range | None = None, skewness: float = SKEWNESS
+) -> Rule:
     """The mean of y lies ``within`` a range. It is refuted outside ``allowed`` (the same range)."""
     allowed = allowed or within
 
@@ -80,19 +92,23 @@ def mean_rule(y: Measure, within: Range, allowed: Range | None = None) -> Rule:
         values = evaluate(rows, y)
         if values.count() < 3 or not np.isfinite(values).all():
             return Finding("inconclusive", "a mean needs three replicates, all with finite values")
-        return _place("mean", estimate_mean(values), within, allowed, f"{len(values)} replicates")
+        check_one_cell(rows)
+        interval = functools.partial(mean_interval, values, skewness=skewness)
+        return _place("mean", values.mean(), interval, within, allowed, f"{len(values)} replicates")
 
     return Rule(_interval_text(f"the mean of {_name(y)}", within, allowed), decide)
 
 
-def near_rule(y: Measure, target: float, tolerance: float, exact: bool = False) -> Rule:
+def near_rule(
+    y: Measure, target: float, tolerance: float, exact: bool = False, skewness: float = SKEWNESS
+) -> Rule:
     """The mean of y is within ``tolerance`` of a target; for a target that varies, pass a ratio.
 
     An ``exact`` form is refuted by any difference beyond Monte Carlo error, a limit only by one
     beyond the tolerance.
     """
     return mean_rule(
-        y, (target - tolerance, target + tolerance), (target, target) if exact else None
+        y, (target - tolerance, target + tolerance), (target, target) if exact else None, skewness
     )
 
 

@@ -50,6 +50,21 @@ def varying_keys(rows: pd.DataFrame, across: Sequence[str] = ()) -> list[str]:
     return keys
 
 
+def pooled_over(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """The same rows, in which these keys no longer tell cells apart."""
+    moved = [key for key in key_columns(rows) if key in keys]
+    return rows[[*(name for name in rows if name not in moved), *moved]]
+
+
+def check_one_cell(rows: pd.DataFrame, across: Sequence[str] = ()) -> None:
+    """Refuse to pool cells that differ in a key other than those named."""
+    if unlike := varying_keys(rows, across):
+        raise InputError(
+            f"these rows mix cells that differ in {', '.join(unlike)}: select one value of each, "
+            f"as in rows.groupby({unlike!r}, dropna=False), or name the keys to pool in across"
+        )
+
+
 def measured_columns(rows: pd.DataFrame) -> list[str]:
     """The columns that hold measured numbers."""
     measured = rows.drop(columns=[*key_columns(rows), *BOOKKEEPING], errors="ignore")
@@ -133,13 +148,23 @@ def estimate_mean(values: pd.Series) -> Estimate:
     return Estimate(values.mean(), values.sem(), values.count() - 1)
 
 
-def estimate_slope(rows: pd.DataFrame, y: Measure, x: str = "n") -> Estimate:
+def _one_cell_at_each(rows: pd.DataFrame, x: str, across: Sequence[str]) -> bool:
+    return not any(varying_keys(group, across) for _, group in rows.groupby(evaluate(rows, x)))
+
+
+def estimate_slope(
+    rows: pd.DataFrame, y: Measure, x: str = "n", across: Sequence[str] = ()
+) -> Estimate:
     """The least-squares slope of ln(mean of y) on ln x over the sizes in ``rows``.
 
     Its error is Monte Carlo error alone, by the delta method with Welch's degrees of freedom; it
     does not ask that the points lie on a line. Sizes with one replicate are left out. Fewer than
     three sizes, or a mean that is not positive, give NaN.
     """
+    # A measured x, such as v_n, follows the one key that is swept.
+    follows_one_key = x not in key_columns(rows) and len(varying_keys(rows, across)) == 1
+    if not (follows_one_key and _one_cell_at_each(rows, x, across)):
+        check_one_cell(rows, [x, *across])
     cells = evaluate(rows, y).groupby(evaluate(rows, x)).agg(["mean", "sem", "count"])
     cells = cells[cells["count"] > 1]
     mean, error, count = cells.to_numpy().T

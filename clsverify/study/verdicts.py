@@ -1,17 +1,41 @@
-"""Puts the rows of a study through its checks and their controls."""
+"""Puts the rows of a study through its checks, their hypotheses, their rivals and controls."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
-from .checks import Check, Finding
-from .summary import Measure, case_text, cases, evaluate, failed, unconverged, varying_keys
+from .._utils.errors import InputError
+from .checks import Check, Finding, Form, Kind, Rival, Verdict
+from .summary import (
+    Measure,
+    case_text,
+    cases,
+    evaluate,
+    failed,
+    key_columns,
+    pooled_over,
+    unconverged,
+    varying_keys,
+)
 
-COLUMNS = ["claim", "check", "form", "case", "role", "verdict", "evidence"]
-COLUMNS += ["borderline", "statement", "rule"]
-MOST_FAILED = 0.05
-"""Failures need not be random, so a case that lost more than this share is inconclusive."""
+COLUMNS = [
+    "claim",
+    "check",
+    "form",
+    "case",
+    "role",
+    "verdict",
+    "evidence",
+    "borderline",
+    "statement",
+    "rule",
+    "kind",
+    "margin",
+]
+MAX_FAILED = 0.05
+"""Failures need not be random, so a case with a cell that lost a greater share is inconclusive."""
 
 
 def matching(rows: pd.DataFrame, condition: Measure) -> pd.DataFrame:
@@ -19,46 +43,104 @@ def matching(rows: pd.DataFrame, condition: Measure) -> pd.DataFrame:
 
 
 def judge(rows: pd.DataFrame, checks: Sequence[Check]) -> pd.DataFrame:
-    """The verdicts: one line for each case of each check, followed by those of its controls."""
+    """Judge each case of each check.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        One line per replicate, as `load_results` gives them, failed ones included.
+    checks : sequence of Check
+
+    Returns
+    -------
+    DataFrame
+        The lines of ``verdicts.csv``: each check's cases, followed by its controls.
+    """
     lines = [line for check in checks for line in _judge(rows, check)]
     return pd.DataFrame(lines, columns=COLUMNS)
 
 
+def spanned_keys(check: Check) -> list[str]:
+    """The keys that one case of a check spans."""
+    return [*check.rule.across, *check.across]
+
+
+def judged_rows(rows: pd.DataFrame, check: Check) -> pd.DataFrame:
+    """The rows that a check judges, failed ones included."""
+    return _chosen(rows, "check", check.where, check)
+
+
+def _chosen(rows: pd.DataFrame, role: str, condition: Measure, check: Check) -> pd.DataFrame:
+    rows = rows[rows["role"] == role]
+    if rows.empty or any(name not in rows for name in check.needs):
+        return rows.iloc[:0]
+    keys, lost = key_columns(rows), failed(rows)
+    try:
+        chosen = evaluate(rows if not lost.any() else rows[[*keys, "replicate"]], condition) > 0
+    except (InputError, KeyError, AttributeError):
+        # A condition on outcomes cannot choose a failed row, which must still count against it.
+        chosen = evaluate(rows, condition) > 0
+        series = [rows[key] for key in keys if key not in spanned_keys(check)]
+        chosen |= lost & chosen.groupby(series, dropna=False).transform("any")
+    return rows[chosen]
+
+
 def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
-    checked = matching(rows[rows["role"] == "check"], check.where)
+    _check_word("form", check.form, Form)
+    _check_word("kind", check.kind, Kind)
+    checked = judged_rows(rows, check)
     if checked.empty:
         return
-    controls = matching(rows[rows["role"] == "control"], check.control or False)
-    across = [*check.rule.across, *check.across, "role"]
+    controls = _chosen(rows, "control", check.control or False, check)
+    across = [*spanned_keys(check), "role"]
     named = varying_keys(checked, across) or _unusual_keys(checked, rows, across)
     # A control is named by what sets it apart from the checks.
     control_named = varying_keys(pd.concat([checked, controls]), across)
-
-    def line(keys: list[str], group: pd.DataFrame, finding: Finding) -> dict[str, Any]:
-        first = group.iloc[0]
-        return {
-            "claim": check.claim,
-            "check": check.name,
-            "form": check.form,
-            "case": case_text(first[keys].dropna().to_dict()) or "all",
-            "role": first["role"],
-            **finding._asdict(),
-            "borderline": first["role"] == "check" and len(matching(group, check.borderline)) > 0,
-            "statement": check.statement,
-            "rule": check.rule.text,
-        }
-
-    tried = [(group, _decide(check, group)) for _, group in cases(controls, control_named)]
+    tried = [(group, decide(check, group)) for _, group in cases(controls, control_named)]
+    control_lines = []
     for _, group in cases(checked, named):
-        finding = _decide(check, group)
-        seed = group["seed"].iloc[0]
-        own = [found.verdict for control, found in tried if control["seed"].iloc[0] == seed]
-        if check.control is not None and set(own) != {"refuted"}:
-            reason = "was not refuted" if own else "was not run"
-            finding = Finding("inconclusive", f"{finding.evidence}; but its control {reason}")
-        yield line(named, group, finding)
+        name, finding = _case_name(group, named), judge_case(check, group)
+        for rival in check.rivals if finding.verdict != "not applicable" else ():
+            rivals_finding = _decide_rival(check, rival, group)
+            finding = _against_rival(finding, rival, rivals_finding)
+            if rival.control:
+                label = f"{name}: {rival.name}"
+                control_lines.append(_line(check, label, "control", rivals_finding))
+        if check.control is not None:
+            finding = _against_controls(finding, group, tried)
+        borderline = len(matching(group, check.borderline)) > 0
+        yield _line(check, name, "check", finding, borderline)
+    yield from control_lines
     for group, finding in tried:
-        yield line(control_named, group, finding)
+        yield _line(check, _case_name(group, control_named), "control", finding)
+
+
+def _check_word(field: str, word: str, allowed: Any) -> None:
+    if word not in get_args(allowed):
+        raise InputError(f"{field} must be one of {', '.join(get_args(allowed))}, not {word!r}")
+
+
+def _case_name(rows: pd.DataFrame, keys: list[str]) -> str:
+    return case_text(rows.iloc[0][keys].dropna().to_dict()) or "all"
+
+
+def _line(
+    check: Check, case: str, role: str, finding: Finding, borderline: bool = False
+) -> dict[str, Any]:
+    return {
+        "claim": check.claim,
+        "check": check.name,
+        "form": check.form,
+        "case": case,
+        "role": role,
+        "verdict": finding.verdict,
+        "evidence": finding.evidence,
+        "borderline": borderline,
+        "statement": check.statement,
+        "rule": check.rule.text,
+        "kind": check.kind,
+        "margin": finding.margin,
+    }
 
 
 def _unusual_keys(case: pd.DataFrame, rows: pd.DataFrame, across: Sequence[str]) -> list[str]:
@@ -68,13 +150,95 @@ def _unusual_keys(case: pd.DataFrame, rows: pd.DataFrame, across: Sequence[str])
     return [key for key in keys if (others[key] == case[key].iloc[0]).mean() <= 0.5]
 
 
-def _decide(check: Check, rows: pd.DataFrame) -> Finding:
+def _overruled(finding: Finding, verdict: Verdict, reason: str) -> Finding:
+    return Finding(verdict, f"{finding.evidence}; but {reason}", finding.margin)
+
+
+def judge_case(check: Check, rows: pd.DataFrame) -> Finding:
+    """The finding on one case given the check's hypotheses, before rivals and controls."""
+    finding, done = decide(check, rows), rows[~failed(rows)]
+    if done.empty:
+        return finding
+    broken, unknown = [], []
+    for words, condition in check.hypotheses.items():
+        try:
+            holds = evaluate(done, condition)
+        except (InputError, KeyError) as error:
+            unknown.append(f"{words} ({_cause(error)})")
+            continue
+        if (holds == 0).all():
+            broken.append(words)
+        elif (holds == 0).any():
+            broken.append(f"{words} (in {(holds == 0).sum()} of {len(done)} replicates)")
+        elif holds.isna().any():
+            unknown.append(words)
+    if broken:
+        reason = f"it is not so that {', nor that '.join(broken)}"
+        return Finding("not applicable", f"{reason}; {finding.evidence}")
+    if unknown:
+        reason = f"it is not known that {', nor that '.join(unknown)}"
+        return Finding("inconclusive", f"{reason}; {finding.evidence}")
+    return finding
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"the rows have no column {error}"
+    return str(error).partition(": the columns are")[0]
+
+
+def decide(check: Check, rows: pd.DataFrame) -> Finding:
+    """The rule's finding on the finished rows, unless too many failed."""
     lost = failed(rows)
     if lost.all():
         return Finding("inconclusive", f"all {len(rows)} replicates failed")
-    verdict, evidence = check.rule.decide(rows[~lost])
+    found = check.rule.decide(pooled_over(rows[~lost], spanned_keys(check)))
+    verdict, evidence = found
+    _check_word("a rule's verdict", verdict, Verdict)
     if stalled := unconverged(rows).sum():
         evidence += f"; {stalled} unconverged, included"
     if lost.any():
         evidence += f"; {lost.sum()} of {len(rows)} replicates failed"
-    return Finding("inconclusive" if lost.mean() > MOST_FAILED else verdict, evidence)
+        for cell, group in cases(rows, varying_keys(rows)):
+            if failed(group).mean() > MAX_FAILED:
+                if cell:
+                    evidence += f", {failed(group).sum()} of {len(group)} at {case_text(cell)}"
+                return Finding("inconclusive", evidence)
+    return Finding(verdict, evidence, getattr(found, "margin", math.nan))
+
+
+def _decide_rival(check: Check, rival: Rival, rows: pd.DataFrame) -> Finding:
+    try:
+        columns = {name: evaluate(rows, measure) for name, measure in rival.columns.items()}
+    except (InputError, KeyError) as error:
+        return Finding("not applicable", _cause(error))
+    if strange := [name for name in columns if name not in rows]:
+        return Finding("not applicable", f"the rows have no column {strange[0]!r}")
+    if any(values[~failed(rows)].isna().all() for values in columns.values()):
+        return Finding("not applicable", "the rows hold no value for it")
+    return decide(check, rows.assign(**columns, role="control", converged=True))
+
+
+def _against_rival(finding: Finding, rival: Rival, rivals_finding: Finding) -> Finding:
+    if finding.verdict != "supported":
+        return finding
+    verdict, evidence = rivals_finding
+    if verdict == "supported":
+        return _overruled(finding, "vacuous", f"{rival.name} passes too: {evidence}")
+    if verdict == "not applicable":
+        return _overruled(finding, "inconclusive", f"{rival.name} was not measured: {evidence}")
+    if rival.control and verdict != "refuted":
+        return _overruled(finding, "inconclusive", f"its control, {rival.name}, was not refuted")
+    return finding
+
+
+def _against_controls(
+    finding: Finding, rows: pd.DataFrame, tried: list[tuple[pd.DataFrame, Finding]]
+) -> Finding:
+    """A control shows that the check could have failed, so only support depends on it."""
+    seed = rows["seed"].iloc[0]
+    verdicts = {found.verdict for control, found in tried if control["seed"].iloc[0] == seed}
+    if finding.verdict != "supported" or verdicts == {"refuted"}:
+        return finding
+    reason = "was not refuted" if verdicts else "was not run"
+    return _overruled(finding, "inconclusive", f"its control {reason}")
