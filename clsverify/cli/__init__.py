@@ -5,6 +5,7 @@ It is imported only when it runs, so that no command waits for another's librari
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Here the name `list` is a command's module, once that has been imported.
     words = [*(sys.argv[1:] if argv is None else argv)]
     configure_jax()
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected output would take the locale's encoding, which may lack Γ or a node's name.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         name = _overview().parse_args(words[:1] or ["--help"]).command
         if name != "fit":

@@ -1,15 +1,13 @@
 """Finds the YAML files of the config groups: a user's own first, then the bundled ones."""
 
 import argparse
-import importlib.resources
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from .._utils.errors import InputError
-
-BUNDLED = Path(str(importlib.resources.files("clsverify.conf"))).resolve()
+from .._utils.registry import BUNDLED
 
 
 def add_config_dir(parser: argparse.ArgumentParser) -> None:

@@ -17,13 +17,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf._utils import get_yaml_loader
 from omegaconf.errors import OmegaConfBaseException
 
-from .._utils import registry
 from .._utils.errors import InputError
+from .._utils.registry import BUNDLED
 from ..sweep.design import Block, Design, Source, listed, make_block
 from ..sweep.loading import is_import_path, kind_of, locate
 from ..sweep.parameters import Schema
 from ..sweep.runner import make_seeds
-from .catalogue import BUNDLED, Catalogue, neighbours, read_yaml
+from .catalogue import Catalogue, neighbours, read_yaml
 from .overrides import Overrides
 
 _GRID_FIELDS = ("replicates", "seed", "grid", "blocks")
@@ -145,9 +145,8 @@ def _parts(catalogue: Catalogue, blocks: list[Block], defaults: dict[str, Any]) 
         files = catalogue.files(kind)
         for name in {str(value) for block in blocks for value in block.axes.get(key, [default])}:
             if name in files:
-                part = _read_part(files[name])
-                if part["settings"] or part["target"] != registry.registered(kind).get(name):
-                    parts[f"{kind}={name}"] = part
+                if not files[name].is_relative_to(BUNDLED):
+                    parts[f"{kind}={name}"] = _read_part(files[name])
             elif is_import_path(name):
                 parts[f"{kind}={name}"] = {"target": _target(name, [Path.cwd()]), "settings": {}}
     return dict(sorted(parts.items()))

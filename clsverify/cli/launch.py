@@ -24,12 +24,12 @@ from .._jax.cores import cores
 from .._utils.files import write_atomically
 from ..sweep import store
 from ..sweep.plan import Plan
-from ..sweep.runner import execute
+from ..sweep.runner import Advance, execute
 from ..sweep.schedule import share_out
 from ..sweep.worker import Task, failure
 from . import slurm
 from .config import Composed
-from .progress import Advance, say
+from .progress import say
 
 
 def launch(composed: Composed, plans: list[Plan], out: Path, advance: Advance) -> None:

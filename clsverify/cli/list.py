@@ -7,7 +7,8 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from ..sweep.loading import KINDS, kind_of
+from .._utils.registry import KINDS
+from ..sweep.loading import kind_of
 from .catalogue import Catalogue, add_config_dir, read_yaml
 
 

@@ -1,19 +1,13 @@
-"""Shows how far a sweep has come: a bar on a terminal, and now and then a line in a log."""
+"""Shows how far a command has come: a bar on a terminal, and now and then a line in a log."""
 
 import contextlib
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+from .._utils.progress import Progress, ProgressCallback
 
-from ..sweep.worker import Task
-
-Advance = Callable[[Task, bool], None]
-"""Called with its task, and whether it succeeded, when a replicate has ended."""
-
-_LOG_SECONDS = 15
+LOG_SECONDS = 15
 
 
 def say(text: str) -> None:
@@ -21,34 +15,53 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def show_progress() -> contextlib.AbstractContextManager[ProgressCallback]:
+    """A context that gives the callback for the library's ``progress`` arguments."""
+    return _bar() if sys.stderr.isatty() else _log()
+
+
 @contextlib.contextmanager
-def progress(tasks: list[Task]) -> Iterator[Advance]:
-    """The bar moves by forecast cost, since a large n takes far longer than a small one."""
-    total = sum(len(task.replicates) for task in tasks)
-    done = failed = 0
+def _log() -> Iterator[ProgressCallback]:
     logged = time.monotonic()
-    console = Console(stderr=True)
-    columns = (
-        BarColumn(),
-        "{task.description}",
-        TimeElapsedColumn(),
-        "left",
-        TimeRemainingColumn(),
-    )
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
-    line = bar.add_task(
-        f"0 of {total:,} replicates", total=sum(t.cost.seconds * len(t.replicates) for t in tasks)
-    )
 
-    def advance(task: Task, succeeded: bool) -> None:
-        nonlocal done, failed, logged
-        done, failed = done + 1, failed + (not succeeded)
-        text = f"{done:,} of {total:,} replicates" + f", {failed:,} failed" * bool(failed)
-        if console.is_terminal:
-            bar.update(line, advance=task.cost.seconds, description=text)
-        elif time.monotonic() - logged > _LOG_SECONDS:
+    def show(state: Progress) -> None:
+        nonlocal logged
+        if time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()
-            say(text)
+            say(str(state))
 
-    with bar if console.is_terminal else contextlib.nullcontext():
-        yield advance
+    yield show
+
+
+@contextlib.contextmanager
+def _bar() -> Iterator[ProgressCallback]:
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("left"),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=4,
+    )
+    line = bar.add_task("starting", total=None)
+    stage = None
+
+    def show(state: Progress) -> None:
+        nonlocal line, stage
+        fraction = state.fraction
+        if fraction is None and state.total:
+            fraction = (state.done or 0) / state.total
+        if state.stage != stage:
+            # Each stage has its own clock.
+            bar.remove_task(line)
+            line = bar.add_task(str(state), total=None if fraction is None else 1.0)
+            stage = state.stage
+        bar.update(line, description=str(state), completed=fraction)
+
+    with bar:
+        yield show

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from ..sweep.manifest import combine
 from ..sweep.plan import Plan
-from ..sweep.runner import begin, check_memory, execute
+from ..sweep.runner import begin, check_memory, counter, execute
 from . import slurm
 from .config import Composed
 from .forecast import forecast_text, grid_text
 from .launch import launch
-from .progress import progress, say
+from .progress import say, show_progress
 
 MOST_SHOWN = 5
 
@@ -33,7 +33,8 @@ def carry_out(composed: Composed, plans: list[Plan], out: Path) -> None:
     if not (tasks := [task for plan in plans for task in plan.tasks()]):
         return
     try:
-        with progress(tasks) as advance:
+        with show_progress() as show:
+            advance = counter(tasks, show)
             if config.hydra.runtime.choices["hydra/launcher"] == "basic":
                 execute(tasks, config.workers, lambda t, row: advance(t, row["status"] == "ok"))
             else:

@@ -108,8 +108,7 @@ def _study_mark(study: Any) -> str:
 
 
 def _part_mark(kind: str, name: str) -> str | None:
-    entry = registry.registered(kind).get(name, name if is_import_path(name) else None)
-    if entry is None or (isinstance(entry, str) and entry.startswith("clsverify.")):
+    if not (registry.is_registered(kind, name) or is_import_path(name)):
         return None
     part = registry.resolve(kind, name)
     settings = [getattr(part, "_settings", None)]

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import inspect
 import sys
 import sysconfig
 import traceback
@@ -15,7 +14,6 @@ from .._utils import registry
 from .._utils.errors import InputError
 
 _STANDARD = sysconfig.get_path("stdlib")
-KINDS = ("manifold", "link", "density", "estimator")
 
 Parts = Mapping[str, Mapping[str, Any]]
 """For each ``"kind=name"``, its ``target`` (``module:attribute``) and keyword ``settings``."""
@@ -47,31 +45,13 @@ def load_parts(imports: Iterable[str], parts: Parts) -> None:
             raise InputError(f"{label}: {module} has nothing named {attribute!r}") from None
         if not callable(found):
             raise InputError(f"{label}: {attribute} in {module} must be a function or a class")
-        registry.register(kind, name, _with_settings(label, found, part["settings"]))
-
-
-def _with_settings(label: str, part: Any, settings: Mapping[str, Any]) -> Any:
-    """Settings are a function's keyword arguments, or a class's own attributes."""
-    if not settings:
-        return part
-    if isinstance(part, type):
-        # The fields of a manifold or link come from the study's keys, and would win silently.
-        fields = getattr(part, "__dataclass_fields__", {})
-        if unknown := [name for name in settings if name in fields or not hasattr(part, name)]:
-            raise InputError(f"{label}: {part.__name__} has no class attribute {unknown[0]} to set")
-        origin = {"__module__": part.__module__, "__qualname__": part.__qualname__}
-        return type(part.__name__, (part,), {**settings, **origin, "_settings": settings})
-    try:
-        inspect.signature(part).bind_partial(**settings)
-    except TypeError as error:
-        raise InputError(f"{label}: its function {error}") from None
-    return functools.partial(part, **settings)
+        registry.register(kind, name, registry.with_settings(label, found, part["settings"]))
 
 
 def kind_of(key: str) -> str | None:
     """The kind of part that a key names: ``manifold`` for ``manifold`` and ``true_manifold``."""
     kind = key.rpartition("_")[2]
-    return kind if kind in KINDS else None
+    return kind if kind in registry.KINDS else None
 
 
 def is_import_path(name: str) -> bool:

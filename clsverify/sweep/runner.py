@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .._utils.errors import InputError
+from .._utils.progress import Progress, ProgressCallback
 from . import machine, store
 from .design import Design, Source, listed, make_block
 from .loading import locate
@@ -106,6 +107,29 @@ def begin(plan: Plan) -> None:
         # Another run may have moved it already.
         with contextlib.suppress(FileNotFoundError):
             path.rename(plan.folder / "damaged" / f"{path.name}.{uuid.uuid4().hex[:6]}")
+
+
+Advance = Callable[[Task, bool], None]
+"""Called with its task, and whether it succeeded, when a replicate has ended."""
+
+
+def counter(tasks: list[Task], progress: ProgressCallback) -> Advance:
+    """Reports the share done by forecast cost, since a large n takes far longer than a small."""
+    total = sum(len(task.replicates) for task in tasks)
+    seconds = sum(task.cost.seconds * len(task.replicates) for task in tasks)
+    done, failed, spent = 0, 0, 0.0
+
+    def advance(task: Task, succeeded: bool) -> None:
+        nonlocal done, failed, spent
+        done += 1
+        spent += task.cost.seconds
+        if not succeeded:
+            failed += 1
+        fraction = spent / seconds if seconds else None
+        progress(Progress("computing", done, total, "replicates", failed, fraction))
+
+    progress(Progress("computing", 0, total, "replicates"))
+    return advance
 
 
 def execute(

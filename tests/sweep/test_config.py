@@ -10,9 +10,8 @@ import pytest
 import yaml
 
 import clsverify as cv
-from clsverify._utils import registry
-from clsverify.cli.catalogue import Catalogue, read_yaml
-from clsverify.sweep.loading import KINDS
+from clsverify._utils.registry import KINDS
+from clsverify.cli.catalogue import Catalogue
 
 BLOCKS = """\
 module: toy.py
@@ -225,8 +224,5 @@ def test_list_and_help_import_nothing_heavy():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_bundled_groups_agree_with_the_registry(desk, kind):
-    files = Catalogue(None).files(kind)
-    targets = {name: read_yaml(path)["_target_"] for name, path in files.items()}
-    assert targets.items() <= registry.registered(kind).items()
-    assert all(callable(cv.resolve(kind, name)) for name in targets)
+def test_each_bundled_yaml_names_a_plugin(desk, kind):
+    assert all(callable(cv.resolve(kind, name)) for name in Catalogue(None).files(kind))

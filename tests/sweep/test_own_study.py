@@ -65,7 +65,7 @@ def test_settings_of_a_link_are_its_class_attributes(example):
     assert cv.LatentSpace.standard("sphere", n=9, link="cubic").link.power == 3
     example.edit("conf/link/cubic.yaml", "power", "bound")
     answer = example.run("experiment=torus", "link=cubic", status=2)
-    assert "no class attribute bound" in answer.err
+    assert "bound comes from the study's keys" in answer.err
 
 
 def test_a_sites_launcher_file(desk):
