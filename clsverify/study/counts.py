@@ -13,7 +13,22 @@ from .summary import Measure, check_one_cell, evaluate
 
 
 def spread(**vectors: Iterable[Any]) -> dict[str, Any]:
-    """Vectors as a row's values: ``spread(count=[5, 2])`` is ``{"count_0": 5, "count_1": 2}``."""
+    """Store vectors among a row's values, one column for each entry.
+
+    Parameters
+    ----------
+    **vectors : iterable
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> cv.spread(count=[5, 2])
+    {'count_0': 5, 'count_1': 2}
+    """
     return {
         f"{name}_{index}": value
         for name, vector in vectors.items()
@@ -22,7 +37,19 @@ def spread(**vectors: Iterable[Any]) -> dict[str, Any]:
 
 
 def gather(rows: pd.DataFrame, name: str) -> np.ndarray:
-    """Undo `spread`: one line per row, one column per entry. A plain column has one entry."""
+    """Undo `spread`.
+
+    Parameters
+    ----------
+    rows : DataFrame
+    name : str
+        The vector. A plain column counts as a vector of one entry.
+
+    Returns
+    -------
+    array
+        One line per row, and one column per entry.
+    """
     if name in rows:
         return rows[[name]].to_numpy(float)
     entries = rows.filter(regex=rf"^{re.escape(name)}_\d+$").dropna(axis=1, how="all")
@@ -34,7 +61,26 @@ def gather(rows: pd.DataFrame, name: str) -> np.ndarray:
 def tail_table(
     rows: pd.DataFrame, count: str, trials: Measure, *columns: str, across: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """One line per threshold: the pooled frequency, its exact 95% interval, and other columns."""
+    """One cell's tail frequencies, pooled over its batches.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        The finished batches. Cells that differ in a key are refused.
+    count : str
+        The vector, stored with `spread`, of draws beyond each threshold.
+    trials : measure
+        The draws in a batch.
+    *columns : str
+        Other vectors to average, such as the thresholds and bounds.
+    across : sequence of str
+        Keys to pool over.
+
+    Returns
+    -------
+    DataFrame
+        One line per threshold, with ``frequency`` and its exact 95% interval, ``low`` to ``high``.
+    """
     check_one_cell(rows, across)
     hits, total = gather(rows, count).sum(axis=0), evaluate(rows, trials).sum()
     low, high = binomial_interval(hits, total)

@@ -5,16 +5,19 @@ on a skewed one. docs/verdicts.md gives the measured error rates of the interval
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Range = tuple[float, float]
 SKEWNESS = 2.0
 """The skewness that intervals allow for by default: the exponential law's."""
-REFUTING_ALLOWANCE = 2.0
-"""Far tails feel skewness more than its first-order term says, so they get this much more."""
+FAR_TAIL = 0.01
+FAR_TAIL_FACTOR = 2.0
+"""Beyond `FAR_TAIL`, skewness matters more than its first-order term says, by about this much."""
+ROUNDING = 1e-12
+"""Values that differ by less than this share of their size count as equal."""
 
 
 def binomial_interval(count: Any, trials: Any, outside: float = 0.05) -> tuple[Any, Any]:
@@ -38,23 +41,22 @@ def binomial_interval(count: Any, trials: Any, outside: float = 0.05) -> tuple[A
     return np.where(count > 0, low, 0.0), np.where(count < trials, high, 1.0)
 
 
-def critical_value(freedom: float, outside: float, skewness: float) -> float:
-    """Student's quantile, widened by Cornish and Fisher's term for a skewed outcome."""
+def critical_value(freedom: Any, outside: float, skewness: Any) -> Any:
+    """Student's two-sided quantile, widened by Cornish and Fisher's term for a skewed outcome."""
     from scipy.special import ndtri, stdtrit
 
-    if outside < 0.01:
-        skewness *= REFUTING_ALLOWANCE
-    widening = 1 - skewness * ndtri(outside / 2) / (3 * math.sqrt(freedom + 1))
-    return float(-stdtrit(freedom, outside / 2) * widening)
+    if outside < FAR_TAIL:
+        skewness = FAR_TAIL_FACTOR * skewness
+    widening = 1 - skewness * ndtri(outside / 2) / (3 * np.sqrt(freedom + 1))
+    return -stdtrit(freedom, outside / 2) * widening
 
 
-def mean_interval(
-    values: Sequence[float] | Any, outside: float = 0.05, skewness: float = SKEWNESS
-) -> Range:
+def mean_interval(values: ArrayLike, outside: float = 0.05, skewness: float = SKEWNESS) -> Range:
     """The interval for a mean that the bundled rules use.
 
-    It is exact for values that are all 0 or 1. Otherwise it is Student's, widened for skewness.
-    Values that never vary say nothing of how far a rare one may lie, and give (−∞, ∞).
+    It is Student's, widened for skewness and, where values repeat, for a rare one not yet seen.
+    For values that are all 0 or 1 the 95% interval is the exact binomial one. Any other values
+    that never vary say nothing of how far a rare one may lie, and give (−∞, ∞).
 
     Parameters
     ----------
@@ -76,27 +78,81 @@ def mean_interval(
     >>> [round(end, 2) for end in cv.mean_interval([1] * 8)]
     [0.63, 1.0]
     """
-    values = np.asarray(values, float)
-    count = len(values)
-    if count < 2 or not np.isfinite(values).all():
+    sample = np.asarray(values, float).reshape(1, -1)
+    if sample.size < 2 or not np.isfinite(sample).all():
         return -math.inf, math.inf
-    if np.isin(values, (0, 1)).all():
-        low, high = binomial_interval(values.sum(), count, outside)
-        return float(low), float(high)
-    if values.min() == values.max():
-        return -math.inf, math.inf
-    mean = values.mean()
-    seen = np.mean(((values - mean) / values.std()) ** 3)
-    error = values.std(ddof=1) / math.sqrt(count)
-    below = critical_value(count - 1, outside, max(skewness, -seen))
-    above = critical_value(count - 1, outside, max(skewness, seen))
-    return float(mean - below * error), float(mean + above * error)
+    low, high = mean_intervals(sample, outside, skewness)
+    return float(low[0]), float(high[0])
 
 
-def relative_gap(value: Any, limit: Any) -> Any:
-    """(limit − value)/(|limit| + |value|): the margin of ``value ≤ limit``, from −1 to 1."""
+def mean_intervals(
+    samples: np.ndarray, outside: float, skewness: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """`mean_interval` for each row of a matrix."""
+    ordered = np.sort(samples, axis=1)
+    count, mean = ordered.shape[1], ordered.mean(axis=1)
+    width = ordered[:, -1] - ordered[:, 0]
+    constant = width <= ROUNDING * np.abs(mean)
+    binary = ((ordered == 0) | (ordered == 1)).all(axis=1)
+    width[constant] = 1
+    # In units of the range, no square overflows or vanishes.
+    centred = (ordered - mean[:, None]) / width[:, None]
+    variance = np.where(constant, 1, (centred**2).mean(axis=1))
+    seen = (centred**2 * centred).mean(axis=1) / variance**1.5
+    error = np.where(binary, 0, np.sqrt(variance / (count - 1)))
+    below = error * critical_value(count - 1, outside, np.maximum(skewness, -seen))
+    above = error * critical_value(count - 1, outside, np.maximum(skewness, seen))
+
+    tied = (np.diff(ordered, axis=1) == 0).any(axis=1) | binary
+    below[tied] = np.maximum(below[tied], _gaffke_limit(-centred[tied], outside))
+    above[tied] = np.maximum(above[tied], _gaffke_limit(centred[tied], outside))
+    low, high = mean - width * below, mean + width * above
+    if outside >= FAR_TAIL:
+        # A refutation keeps the room for unseen values: a count or a difference can look binary.
+        low[binary], high[binary] = binomial_interval(ordered[binary].sum(axis=1), count, outside)
+    unknown = constant & ~binary
+    return np.where(unknown, -np.inf, low), np.where(unknown, np.inf, high)
+
+
+def _gaffke_limit(samples: np.ndarray, outside: float) -> np.ndarray:
+    """Gaffke's upper limit for each row's mean, under a ceiling above the largest value seen.
+
+    It is a quantile of the Dirichlet-weighted mean of the sample and that ceiling, here that of
+    the beta law with the same mean and variance. Values are in units of their range.
+    """
+    from scipy.special import betaincinv
+
+    # The second term is the greatest Poisson mean that could give this many zeros.
+    room = 1 + math.log(2 / outside) / samples.shape[1]
+    least, ceiling = samples.min(axis=1, keepdims=True), samples.max(axis=1, keepdims=True) + room
+    shares = (np.hstack([samples, ceiling]) - least) / (ceiling - least)
+    mean, variance = shares.mean(axis=1), shares.var(axis=1) / (shares.shape[1] + 1)
+    size = mean * (1 - mean) / variance - 1
+    quantile = betaincinv(mean * size, (1 - mean) * size, 1 - outside / 2)
+    return least[:, 0] + (ceiling - least)[:, 0] * quantile
+
+
+def relative_gap(value: ArrayLike, limit: ArrayLike) -> np.ndarray:
+    """The margin of ``value ≤ limit``, for a `Finding`.
+
+    Parameters
+    ----------
+    value, limit : float or array
+
+    Returns
+    -------
+    array
+        g/(|g| + |limit|) for the gap g = limit − value, with 1 in place of a limit of 0. It lies
+        between −1 and 1, and is negative where the inequality is broken.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> cv.relative_gap([0, 2, 4], 2).tolist()
+    [0.5, 0.0, -0.5]
+    """
     value, limit = np.asarray(value, float), np.asarray(limit, float)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        gap = (limit - value) / (np.abs(limit) + np.abs(value))
-        gap = np.where(np.isinf(value) | np.isinf(limit), np.sign(limit - value), gap)
-    return np.where(value == limit, 0.0, gap)
+    with np.errstate(invalid="ignore"):
+        gap = np.where(value == limit, 0.0, limit - value)
+        scale = np.where(limit == 0, 1.0, np.abs(limit))
+        return np.where(np.isinf(gap), np.sign(gap), gap / (np.abs(gap) + scale))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from .checks import Finding, Rule
 from .intervals import SKEWNESS, mean_interval, relative_gap
-from .rules import REFUTE, SUPPORT, _name
-from .summary import Measure, check_one_cell, estimate_slope, evaluate
+from .rules import MARGIN, REFUTE, SUPPORT, slope_interval
+from .summary import Measure, check_one_cell, estimate_slope, evaluate, measure_name
 
 FALLS = -0.1
 """A log-log slope below this counts as falling: n^(−1/2)·ln n has −0.26 at n = 64."""
@@ -31,7 +31,7 @@ def about_limit(rule: Rule, explained: Measure = False) -> Rule:
     """
 
     def decide(rows: pd.DataFrame) -> Finding:
-        finding = Finding(*found) if type(found := rule.decide(rows)) is tuple else found
+        finding = rule.decide(rows)
         if finding.verdict != "refuted" or (evaluate(rows, explained) > 0).all():
             return finding
         if "role" in rows and (rows["role"] == "control").all():
@@ -99,7 +99,7 @@ def limit_rule(
         gaps = (values - targets) * np.sign((values - targets)[sizes == largest].mean())
         last = sizes >= earlier[0]
         slope = estimate_slope(rows[last], lambda _: gaps[last], x)
-        level = slope.interval(REFUTE)[0] > FALLS
+        level = slope_interval(slope, REFUTE)[0] > FALLS
         means = ", ".join(
             f"{values[sizes == size].mean():.4g} at {x} = {size:g}" for size in counts.index[-3:]
         )
@@ -107,7 +107,7 @@ def limit_rule(
             f"mean {means}; at the last, {nearest:.3g} to {farthest:.3g} from "
             f"{targets[sizes == largest].mean():.4g} (95%; {counts[largest]} replicates)"
         )
-        margin = relative_gap(nearest, tolerance)
+        margin = float(relative_gap(distance(largest, MARGIN)[0], tolerance))
         if level and distance(largest, REFUTE)[0] > tolerance:
             return Finding("refuted", f"{evidence}, and not approaching it", margin)
         if receding:
@@ -115,9 +115,9 @@ def limit_rule(
         return Finding("supported" if farthest <= tolerance else "inconclusive", evidence, margin)
 
     text = (
-        f"Supported if at the largest {x} the 95% interval for the mean of {_name(y)} lies within "
-        f"{tolerance:g} of {_name(target)}, and no farther from it than at the two sizes before. "
-        f"Refuted if, at p < 1e-5, it lies farther and over those sizes the distance falls more "
-        f"slowly than {x}^({FALLS:g})."
+        f"Supported if at the largest {x} the 95% interval for the mean of {measure_name(y)} lies "
+        f"within {tolerance:g} of {measure_name(target)}, and no farther from it than at the two "
+        "sizes before. Refuted if, at p < 1e-5, it lies farther and over those sizes the distance "
+        f"falls more slowly than {x}^({FALLS:g})."
     )
     return about_limit(Rule(text, decide, (x,)), explained)

@@ -15,14 +15,27 @@ from .._utils.errors import InputError
 Measure = str | float | Callable[[pd.DataFrame], Any]
 """A column's name, an expression in columns (``"n * kl_gap"``), a number, or a function of rows."""
 
-BOOKKEEPING = ("replicate", "status", "error", "replicate_seed", "finished")
+BOOKKEEPING = ("replicate", "status", "error", "replicate_seed", "replicate_warnings", "finished")
 
 
 def evaluate(rows: pd.DataFrame, measure: Measure) -> pd.Series:
-    """The value of a measure in each row, as floats."""
+    """The value of a measure in each row.
+
+    Parameters
+    ----------
+    rows : DataFrame
+    measure : str, float or callable
+        A column's name, an expression in the columns, a number, or a function of the rows. In a
+        name or an expression, a key that was given as a formula in n stands for its value.
+
+    Returns
+    -------
+    Series of float
+    """
     if callable(measure):
         values = measure(rows)
     elif isinstance(measure, str):
+        rows = with_values(rows)
         try:
             values = rows[measure] if measure in rows else rows.eval(measure, engine="python")
         except pd.errors.UndefinedVariableError as error:
@@ -32,6 +45,19 @@ def evaluate(rows: pd.DataFrame, measure: Measure) -> pd.Series:
     return pd.Series(values, index=rows.index).astype(float)
 
 
+def with_values(rows: pd.DataFrame) -> pd.DataFrame:
+    """The same rows, with numbers in place of the formulas in their keys."""
+    formulas = [name for name in rows if f"{name}_value" in rows and rows[name].dtype == object]
+    return rows.assign(**{name: rows[f"{name}_value"] for name in formulas}) if formulas else rows
+
+
+def measure_name(measure: Measure) -> str:
+    """A measure in words."""
+    if callable(measure):
+        return getattr(measure, "__name__", "measure").strip("_<>").replace("_", " ")
+    return str(measure)
+
+
 def key_columns(rows: pd.DataFrame) -> list[str]:
     """The columns that identify a cell: those before ``replicate``."""
     names = list(rows)
@@ -39,7 +65,18 @@ def key_columns(rows: pd.DataFrame) -> list[str]:
 
 
 def varying_keys(rows: pd.DataFrame, across: Sequence[str] = ()) -> list[str]:
-    """The keys that tell these rows' cells apart, other than those named."""
+    """The keys that tell these rows' cells apart.
+
+    Parameters
+    ----------
+    rows : DataFrame
+    across : sequence of str
+        Keys to leave out.
+
+    Returns
+    -------
+    list of str
+    """
     keys = [key for key in key_columns(rows) if key not in across]
     keys = [key for key in keys if rows[key].nunique(dropna=False) > 1]
     # These two often follow from the others, and then add nothing to a label.
@@ -96,6 +133,12 @@ def failed(rows: pd.DataFrame) -> pd.Series:
     return rows["status"] != "ok" if "status" in rows else pd.Series(False, index=rows.index)
 
 
+def warned(rows: pd.DataFrame) -> pd.Series:
+    if "replicate_warnings" not in rows:
+        return pd.Series(False, index=rows.index)
+    return rows["replicate_warnings"].fillna("") != ""
+
+
 def unconverged(rows: pd.DataFrame) -> pd.Series:
     flags = evaluate(rows, "converged" if "converged" in rows else 1.0)
     return flags == 0
@@ -106,8 +149,20 @@ def summarise(
 ) -> pd.DataFrame:
     """One line per cell: its counts, and each column's mean with its standard error.
 
-    ``replicates`` counts the rows that finished, ``unconverged`` among them; ``failed`` counts the
-    rest. A column that some finished rows lack also gets its own ``_count``.
+    Parameters
+    ----------
+    rows : DataFrame
+        One line per replicate, as `load_results` gives them.
+    columns : sequence of str, optional
+        The measures; by default every measured column.
+    by : sequence of str, optional
+        The keys to keep apart, pooling over the rest; by default all of them.
+
+    Returns
+    -------
+    DataFrame
+        ``replicates`` counts the rows that finished, ``unconverged`` among them; ``failed`` counts
+        the rest. A column that some finished rows lack also gets its own ``_count``.
     """
     columns = measured_columns(rows) if columns is None else columns
     by = key_columns(rows) if by is None else by
@@ -148,32 +203,71 @@ def estimate_mean(values: pd.Series) -> Estimate:
     return Estimate(values.mean(), values.sem(), values.count() - 1)
 
 
-def _one_cell_at_each(rows: pd.DataFrame, x: str, across: Sequence[str]) -> bool:
-    return not any(varying_keys(group, across) for _, group in rows.groupby(evaluate(rows, x)))
-
-
 def estimate_slope(
     rows: pd.DataFrame, y: Measure, x: str = "n", across: Sequence[str] = ()
 ) -> Estimate:
-    """The least-squares slope of ln(mean of y) on ln x over the sizes in ``rows``.
+    """The least-squares slope of ln(mean of y) on ln x, over one series of cells.
 
     Its error is Monte Carlo error alone, by the delta method with Welch's degrees of freedom; it
-    does not ask that the points lie on a line. Sizes with one replicate are left out. Fewer than
-    three sizes, or a mean that is not positive, give NaN.
+    does not ask that the points lie on a line. Sizes with one replicate are left out.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        One line per replicate. Cells that differ in a key other than x are refused.
+    y : measure
+        A column, an expression in the columns, or a function of the rows.
+    x : str
+        The size.
+    across : sequence of str
+        Keys that may differ too, such as one that changes along with x.
+
+    Returns
+    -------
+    Estimate
+        With ``value``, ``error`` and ``interval()``. It is NaN for fewer than three sizes, or a
+        mean that is not positive.
+
+    Examples
+    --------
+    >>> import clsverify as cv, pandas as pd
+    >>> rows = pd.DataFrame({"n": [4, 4, 16, 16, 64, 64]})
+    >>> round(float(cv.estimate_slope(rows, "n ** -0.5").value), 6)
+    -0.5
     """
+    values, sizes = evaluate(rows, y), evaluate(rows, x)
     # A measured x, such as v_n, follows the one key that is swept.
-    follows_one_key = x not in key_columns(rows) and len(varying_keys(rows, across)) == 1
-    if not (follows_one_key and _one_cell_at_each(rows, x, across)):
+    follows_one_key = (
+        x not in key_columns(rows)
+        and len(varying_keys(rows, across)) == 1
+        and not any(varying_keys(cell, across) for _, cell in rows.groupby(sizes))
+    )
+    if not follows_one_key:
         check_one_cell(rows, [x, *across])
-    cells = evaluate(rows, y).groupby(evaluate(rows, x)).agg(["mean", "sem", "count"])
-    cells = cells[cells["count"] > 1]
-    mean, error, count = cells.to_numpy().T
-    if len(cells) < 3 or not (np.isfinite(mean) & (mean > 0) & (cells.index > 0)).all():
+    cells = {size: cell.dropna().to_numpy()[None] for size, cell in values.groupby(sizes)}
+    cells = {size: cell for size, cell in cells.items() if cell.size > 1}
+    usable = [size > 0 and np.isfinite(c).all() and c.mean() > 0 for size, c in cells.items()]
+    if len(cells) < 3 or not all(usable):
         return UNKNOWN
-    centred = np.log(cells.index.to_numpy())
-    centred = centred - centred.mean()
+    return Estimate(*(part[0] for part in fit_slopes(list(cells), list(cells.values()))))
+
+
+def fit_slopes(
+    sizes: Sequence[float], cells: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `estimate_slope` for many series: each cell is a (series, replicates) array."""
+    counts = np.array([cell.shape[1] for cell in cells])[:, None]
+    means = np.array([cell.mean(axis=1) for cell in cells])
+    relative = [cell / mean[:, None] for cell, mean in zip(cells, means, strict=True)]
+    spreads = np.array([cell.var(axis=1, ddof=1) for cell in relative])
+    # Whole numbers can all agree by chance, so each cell allows for one draw that is off by one.
+    whole = np.all([(cell % 1 == 0).all(axis=1) for cell in cells], axis=0)
+    spreads[:, whole] += 1 / (counts * means[:, whole] ** 2)
+    centred = np.log(sizes) - np.log(sizes).mean()
     weights = centred / (centred @ centred)
-    variances = (weights * error / mean) ** 2
-    total = variances.sum()
-    freedom = 1 / ((variances / total) ** 2 / (count - 1)).sum() if total > 0 else np.inf
-    return Estimate(weights @ np.log(mean), np.sqrt(total), freedom)
+    variances = weights[:, None] ** 2 * spreads / counts
+    total = variances.sum(axis=0)
+    with np.errstate(divide="ignore"):
+        shares = variances / np.where(total > 0, total, 1)
+        freedom = 1 / (shares**2 / (counts - 1)).sum(axis=0)
+    return weights @ np.log(means), np.sqrt(total), freedom

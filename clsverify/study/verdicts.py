@@ -33,6 +33,7 @@ COLUMNS = [
     "rule",
     "kind",
     "margin",
+    "control",
 ]
 MAX_FAILED = 0.05
 """Failures need not be random, so a case with a cell that lost a greater share is inconclusive."""
@@ -97,22 +98,27 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
     # A control is named by what sets it apart from the checks.
     control_named = varying_keys(pd.concat([checked, controls]), across)
     tried = [(group, decide(check, group)) for _, group in cases(controls, control_named)]
-    control_lines = []
+    rival_lines = []
     for _, group in cases(checked, named):
         name, finding = _case_name(group, named), judge_case(check, group)
-        for rival in check.rivals if finding.verdict != "not applicable" else ():
+        for rival in check.rivals:
+            if finding.verdict not in ("supported", "inconclusive"):
+                break
             rivals_finding = _decide_rival(check, rival, group)
+            if rival.control and finding.verdict == "supported":
+                line = _line(check, f"{name}: {rival.name}", "control", rivals_finding)
+                rival_lines.append(line | {"control": rival.name})
             finding = _against_rival(finding, rival, rivals_finding)
-            if rival.control:
-                label = f"{name}: {rival.name}"
-                control_lines.append(_line(check, label, "control", rivals_finding))
         if check.control is not None:
             finding = _against_controls(finding, group, tried)
         borderline = len(matching(group, check.borderline)) > 0
-        yield _line(check, name, "check", finding, borderline)
-    yield from control_lines
+        yield _line(check, name, "check", finding) | {"borderline": borderline}
+    yield from rival_lines
+    # One control serves several checks, at several sizes, and has the same identity in each.
+    identity = varying_keys(rows[rows["role"] == "control"], [*across, "n", "seed", "version"])
     for group, finding in tried:
-        yield _line(check, _case_name(group, control_named), "control", finding)
+        line = _line(check, _case_name(group, control_named), "control", finding)
+        yield line | {"control": _case_name(group, identity)}
 
 
 def _check_word(field: str, word: str, allowed: Any) -> None:
@@ -124,9 +130,7 @@ def _case_name(rows: pd.DataFrame, keys: list[str]) -> str:
     return case_text(rows.iloc[0][keys].dropna().to_dict()) or "all"
 
 
-def _line(
-    check: Check, case: str, role: str, finding: Finding, borderline: bool = False
-) -> dict[str, Any]:
+def _line(check: Check, case: str, role: str, finding: Finding) -> dict[str, Any]:
     return {
         "claim": check.claim,
         "check": check.name,
@@ -135,11 +139,12 @@ def _line(
         "role": role,
         "verdict": finding.verdict,
         "evidence": finding.evidence,
-        "borderline": borderline,
+        "borderline": False,
         "statement": check.statement,
         "rule": check.rule.text,
         "kind": check.kind,
-        "margin": finding.margin,
+        "margin": round(finding.margin, 4),
+        "control": "",
     }
 
 
@@ -220,11 +225,11 @@ def _decide_rival(check: Check, rival: Rival, rows: pd.DataFrame) -> Finding:
 
 
 def _against_rival(finding: Finding, rival: Rival, rivals_finding: Finding) -> Finding:
-    if finding.verdict != "supported":
-        return finding
     verdict, evidence = rivals_finding
     if verdict == "supported":
-        return _overruled(finding, "vacuous", f"{rival.name} passes too: {evidence}")
+        return _overruled(finding, "vacuous", f"{rival.name} meets the rule: {evidence}")
+    if finding.verdict != "supported":
+        return finding
     if verdict == "not applicable":
         return _overruled(finding, "inconclusive", f"{rival.name} was not measured: {evidence}")
     if rival.control and verdict != "refuted":

@@ -14,9 +14,19 @@ _LEMMA10_FACTORS = {"corrected": 1.0, "4.14": 2.0}
 
 
 def lemma9_bound(epsilon: ArrayLike, logits: ArrayLike, form: str = "corrected") -> np.ndarray:
-    """2·exp(−c·ε²n²(n − 1)²/Σ_{p<q} λ²), for the (n, n) ``logits`` λ of x.
+    """Lemma 9's bound on the tail at one configuration, 2·exp(−c·ε²n²(n − 1)²/Σ_{p<q} λ²).
 
-    c is 1/2 in the ``"corrected"`` form, 1 as printed in ``"4.10"`` and 2 in ``"4.13"``.
+    Parameters
+    ----------
+    epsilon : float or array
+    logits : (n, n) array
+        The logits λ of the configuration.
+    form : {"corrected", "4.10", "4.13"}
+        c is 1/2, or as printed in those equations, 1 or 2.
+
+    Returns
+    -------
+    array
     """
     logits = np.asarray(logits, float)
     n, squares = len(logits), (np.triu(logits, 1) ** 2).sum()
@@ -26,7 +36,21 @@ def lemma9_bound(epsilon: ArrayLike, logits: ArrayLike, form: str = "corrected")
 def lemma10_bound(
     epsilon: ArrayLike, *, n: int, logit_bound: float, form: str = "corrected"
 ) -> np.ndarray:
-    """2·exp(−c·ε²n(n − 1)/v_n²); c is 1 in the ``"corrected"`` form and 2 in ``"4.14"``."""
+    """Lemma 10's bound on the tail at one configuration, 2·exp(−c·ε²n(n − 1)/v_n²).
+
+    Parameters
+    ----------
+    epsilon : float or array
+    n : int
+    logit_bound : float
+        v_n.
+    form : {"corrected", "4.14"}
+        c is 1, or as printed in that equation, 2.
+
+    Returns
+    -------
+    array
+    """
     return _gaussian_tail(epsilon, logit_bound**2 / n / (n - 1), _LEMMA10_FACTORS, form)
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import clsverify as cv
-from clsverify.study import rules
+from clsverify.study import frequency_rules, rules
 
 SIZES = [64, 128, 256, 512]
 
@@ -122,7 +122,7 @@ def test_known_tails_get_the_right_verdict(sd, draws, bound, verdict):
 
 
 def test_a_tail_that_equals_its_bound_is_refuted_no_more_often_than_stated(monkeypatch):
-    monkeypatch.setattr(rules, "REFUTE", 0.1)
+    monkeypatch.setattr(frequency_rules, "REFUTE", 0.1)
     exact = 2 * stats.norm.sf(np.arange(1, 5))
     rule = cv.tail_rule("count", "draws", "bound")
     found = tally(rule, lambda rng: normal_tail(rng, 1, 10**6, exact), 200)
