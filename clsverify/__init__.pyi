@@ -54,6 +54,7 @@ from .inference.deviation.bracket import sup_deviation as sup_deviation
 from .inference.mle.estimator import Fit as Fit
 from .inference.mle.estimator import fit as fit
 from .inference.mle.estimator import spectral_fit as spectral_fit
+from .inference.scores import score_probabilities as score_probabilities
 from .models.graphs import edge_list as edge_list
 from .models.graphs import graph_from_edges as graph_from_edges
 from .models.graphs import multigraph as multigraph

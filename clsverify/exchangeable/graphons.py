@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
 from scipy.special import xlogy
 
-from .._utils.arguments import check_count, check_positive, generator
+from .._utils.arguments import check_count, generator
+from ..inference.low_rank.eigenpairs import leading_eigenpairs
+from ..inference.low_rank.usvt import thresholded_eigenpairs
 from ..models.graphs import simple_graph
 from .laws.graphon import BlockModel
 from .laws.law import MAX_ENTRIES, DenseLaw, mirror
 
-_MOST_DENSE = 300
 _MOST_ROUNDS = 50
 
 
@@ -57,22 +57,8 @@ def threshold_graphon(graph: Any, threshold: float | None = None) -> GraphonEsti
     The default ``threshold`` is 2.01·√max d(1 − d/n) over the degrees d, just above the largest
     singular value that edge noise gives. On a dense graph it is at most Chatterjee's.
     """
-    matrix = simple_graph(graph).astype(float)
-    n, degrees = matrix.shape[0], matrix.sum(axis=1)
-    if threshold is None:
-        threshold = 2.01 * np.sqrt(max((degrees * (1 - degrees / n)).max(), 1))
-    check_positive("threshold", threshold)
-    rank = 4
-    while True:
-        values, vectors = _leading(matrix, rank)
-        kept = np.abs(values) > threshold
-        if not kept.all() or len(values) == n:
-            break
-        rank *= 2
-    values, vectors = values[kept], vectors[:, kept]
-    explained = values @ (vectors.sum(axis=0) ** 2 - 1)
-    offset = (matrix.nnz - explained) / max(n * (n - 1), 1)
-    return GraphonEstimate(SpectralGraphon(offset, values, vectors), np.arange(n))
+    values, vectors, offset = thresholded_eigenpairs(simple_graph(graph), threshold)
+    return GraphonEstimate(SpectralGraphon(offset, values, vectors), np.arange(len(vectors)))
 
 
 def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) -> GraphonEstimate:
@@ -84,7 +70,7 @@ def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) 
     matrix = simple_graph(graph).astype(float)
     check_count("blocks", blocks, most=matrix.shape[0])
     check_count("starts", starts)
-    values, vectors = _leading(matrix, blocks)
+    values, vectors = leading_eigenpairs(matrix, blocks)
     points = vectors[:, :blocks] * values[:blocks]
     rng = generator(seed)
     fits = [_climb(matrix, _cluster(points, blocks, rng)) for _ in range(starts)]
@@ -93,20 +79,6 @@ def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) 
     order = np.argsort(-rates @ sizes, kind="stable")
     law = BlockModel(rates[np.ix_(order, order)], sizes[order])
     return GraphonEstimate(law, order.argsort()[labels])
-
-
-def _leading(matrix: sparse.csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """At least ``rank`` eigenpairs, the largest in magnitude first."""
-    n = matrix.shape[0]
-    if not matrix.nnz:
-        return np.zeros(rank), np.zeros((n, rank))
-    if n <= max(_MOST_DENSE, 4 * rank):
-        values, vectors = np.linalg.eigh(matrix.toarray())
-    else:
-        start = np.random.default_rng(0).standard_normal(n)
-        values, vectors = linalg.eigsh(matrix, rank, v0=start, tol=1e-4)
-    order = np.argsort(-np.abs(values))
-    return values[order], vectors[:, order]
 
 
 def _cluster(points: np.ndarray, blocks: int, rng: np.random.Generator) -> np.ndarray:

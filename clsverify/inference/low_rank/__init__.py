@@ -1,0 +1,1 @@
+"""Estimators of edge probabilities from the leading eigenpairs of the adjacency matrix."""

@@ -1,0 +1,2 @@
+description: Adjacency spectral embedding; returns edge probabilities
+_target_: clsverify.inference.low_rank.ase:ase
