@@ -1,6 +1,7 @@
 """Print a table of a results folder: by default each cell's means, ± their standard errors.
 
   clsverify table results/consistency --where temperature=0.5 --columns kl_gap --pivot n
+  clsverify table results/consistency --paired estimator=mle
   clsverify table results/consistency --rates --format latex
   clsverify table results/consistency --raw --format csv > rows.csv
 
@@ -33,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             f"--{name}", nargs="+", action="extend", default=[], metavar=metavar, help=meaning
         )
     parser.add_argument("--pivot", metavar="KEY", help="spread this key's values across the page")
+    parser.add_argument(
+        "--paired", metavar="KEY=VALUE", help="differences from this value on the same data"
+    )
     parser.add_argument("--format", choices=["text", "csv", "markdown", "latex"], default="text")
 
 
@@ -50,6 +54,7 @@ def main(arguments: argparse.Namespace) -> int:
         columns=_names(arguments.columns),
         by=_names(arguments.by),
         pivot=arguments.pivot,
+        paired=arguments.paired,
         form=arguments.format,
     )
     sys.stdout.write(text)

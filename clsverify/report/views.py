@@ -1,5 +1,6 @@
 """What ``clsverify table`` prints. Imports neither JAX nor matplotlib."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from ..sweep.loading import import_study
 from ..sweep.results import open_results
 from . import tables
 from .formats import format_table, with_errors
+from .paired import paired_differences
 from .study import Rate
 
 
@@ -31,6 +33,7 @@ def table_text(
     columns: Sequence[str] = (),
     by: Sequence[str] = (),
     pivot: str | None = None,
+    paired: str | None = None,
     form: str = "text",
 ) -> tuple[str, list[str]]:
     """A folder's ``summary``, ``raw`` rows, ``rates`` or ``verdicts``; and notes for its reader."""
@@ -38,6 +41,8 @@ def table_text(
         raise InputError(f"--by groups the summary: leave it out with --{kind}")
     if pivot and kind not in ("summary", "rates"):
         raise InputError(f"--pivot spreads the summary or the rates: leave it out with --{kind}")
+    if paired and kind not in ("summary", "raw"):
+        raise InputError(f"--paired subtracts rows: leave it out with --{kind}")
     results = open_results(folder)
     rows, notes = tables.chosen_rows(results, where), results.notes
     manifest, keys = results.manifest, key_columns(rows)
@@ -46,6 +51,7 @@ def table_text(
     everything = list(columns) == ["all"] or (form == "csv" and not columns)
     columns = [] if everything else columns
 
+    @functools.cache
     def study() -> Any:
         try:
             return import_study(manifest.module, manifest.imports, manifest.parts)
@@ -55,6 +61,12 @@ def table_text(
             notes.append(f"The study's own choice of columns is not used: {error}")
             return None
 
+    if kind != "raw" and hasattr(study(), "notes") and not failed(rows).all():
+        notes += study().notes(rows[~failed(rows)])
+    if paired:
+        rows, pairing = paired_differences(results, where, paired)
+        notes += pairing
+        by = [*by, paired.partition("=")[0].strip()] if by else by
     if kind == "raw":
         _require("column", columns, rows)
         chosen = [*keys, "replicate", *columns, "status"]
@@ -75,12 +87,16 @@ def table_text(
         if by:
             keys = _grouping(rows, [*by, *([pivot] if pivot in keys else [])], notes)
         shown = columns or tables.shown_measures(None if everything else study(), rows)
+        if paired and not columns and not everything:
+            # What depends on the graph alone differs by exactly zero.
+            shown = [name for name in shown if rows[name].abs().max() > 0] or shown
         table = summarise(rows, shown, keys)
     _require("key", [pivot] if pivot else [], [key for key in keys if key in table])
     if form != "csv":
         table, fixed = tables.tidy(table, [key for key in keys if key not in (pivot, "y")])
         table = table if kind == "raw" else with_errors(table)
-        notes += [f"In every line: {case_text(fixed)}"] * bool(fixed)
+        if fixed:
+            notes.append(f"In every line: {case_text(fixed)}")
     if pivot:
         table = tables.pivot(table, keys, pivot)
     return format_table(table, form, keys), notes

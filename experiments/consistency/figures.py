@@ -1,5 +1,6 @@
 """The figures of the consistency study."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import clsverify as cv
 
 from ..deviation import annotate, plot_band, plot_line
 from .checks import bracketed_series, fitted_series
+from .shortfalls import gives_positions
 from .simulation import DRAWN_NODES, standard_space
 
 if TYPE_CHECKING:
@@ -17,6 +19,45 @@ if TYPE_CHECKING:
 
 GRID = ("n", "manifold", "temperature")
 GREY = "0.45"
+LINE_COLORS = ("k", "C3", "C4", "C5", "tab:purple", "tab:brown", "tab:olive")
+"""For estimators. The first three of the style's colours stand for Γ_n, its bound and d/n."""
+LINE_MARKERS = "oDPX<>*h"
+
+
+def _each_graph_once(rows: pd.DataFrame) -> pd.DataFrame:
+    """Estimators share their graphs, so their rows repeat whatever depends on the graph alone."""
+    once = rows.drop_duplicates("replicate_seed")
+    return once.assign(estimator="", version="")
+
+
+def _styled_lines(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """Adds each line's ``label`` and ``style``, which then agree in all panels. The MLE's is 0."""
+    swept = [key for key in keys if rows[key].nunique(dropna=False) > 1]
+    label = pd.Series("", rows.index)
+    for key in swept:
+        values = rows[key].map(lambda value: value if isinstance(value, str) else f"{value:g}")
+        label += (" " if key == "estimator" else f" {key}=") + values.astype(str)
+    order = [rows["estimator"] != "mle", *(rows[key] for key in swept)]
+    style = rows.groupby(order, dropna=False).ngroup()
+    return rows.assign(label=label.str.strip().str.replace("$", r"\$"), style=style)
+
+
+def _plot_lines(ax: "Axes", cell: pd.DataFrame, y: str, lone: str) -> list[pd.DataFrame]:
+    """A line for each of `_styled_lines`; ``lone`` is the label if there is only one."""
+    tables = []
+    for style, line in cell.groupby("style"):
+        table = cv.plot_means(
+            ax,
+            line,
+            y,
+            label=line["label"].iloc[0] or lone,
+            log=False,
+            color=LINE_COLORS[style % len(LINE_COLORS)],
+            marker=LINE_MARKERS[style % len(LINE_MARKERS)],
+        )
+        keys = line.iloc[0].filter(["estimator", "mean_degree"]).dropna()
+        tables.append(table.assign(series=y, **keys))
+    return tables
 
 
 def _plot_bound(ax: "Axes", rows: pd.DataFrame, factor: int, name: str) -> pd.DataFrame:
@@ -47,6 +88,7 @@ def _share_axes(figure: "Figure", rows: pd.DataFrame) -> None:
 
 
 def draw_gamma(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    rows = _each_graph_once(rows)
     tables = []
     for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey="row"):
         drawn = [
@@ -70,23 +112,61 @@ def draw_gamma(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def draw_kl(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    rows = _styled_lines(rows, ["estimator"])
     tables = []
     for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey="row"):
-        fit = cv.plot_means(ax, cell, "kl_gap", label="$D$ of the fit", log=False, color="k")
+        graphs = _each_graph_once(cell)
         drawn = [
-            fit.assign(series="kl_gap"),
-            plot_line(ax, cell, "dim / n", "dim / n", color="C2", ls="--", label="$d/n$"),
-            plot_line(ax, cell, "kl_null", "kl_null", color=GREY, ls="-.", label="best constant"),
+            *_plot_lines(ax, cell, "kl_gap", "$D$ of the fit"),
+            plot_line(ax, graphs, "dim / n", "dim / n", color="C2", ls="--", label="$d/n$"),
+            plot_line(ax, graphs, "kl_null", "kl_null", color=GREY, ls="-.", label="best constant"),
         ]
-        if cell["gamma_lower"].notna().any():
-            doubled = cell.assign(**{e: 2 * cell[e] for e in ("gamma_lower", "gamma_upper")})
+        if graphs["gamma_lower"].notna().any():
+            ends = ("gamma_lower", "gamma_upper")
+            doubled = graphs.assign(**{end: 2 * graphs[end] for end in ends})
             band = plot_band(ax, doubled, label=r"$2\Gamma_n$, bracketed")
-            drawn += [band.assign(series="2 * " + band["series"])]
-            drawn += [_plot_bound(ax, cell, 2, "Corollary 5")]
-        if slope := cv.slope_text(cell, "kl_gap"):
-            annotate(ax, f"slope {slope}")
+            drawn.append(band.assign(series="2 * " + band["series"]))
+            drawn.append(_plot_bound(ax, graphs, 2, "Corollary 5"))
+        first = cell[cell["style"] == cell["style"].min()]
+        if slope := cv.slope_text(first, "kl_gap"):
+            annotate(ax, f"{first['label'].iloc[0]} slope {slope}".strip())
         tables.append(_finish(ax, cell, drawn, "$D$ (nats per dyad)"))
     _share_axes(figure, rows)
+    return pd.concat(tables)
+
+
+def _sparse_fits(rows: pd.DataFrame) -> pd.Series:
+    sparse = rows.reindex(columns=["mean_degree"])["mean_degree"].notna()
+    return sparse & (rows["role"] == "check") & (rows["estimator"] != "none")
+
+
+def draw_kl_per_edge(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    rows = _styled_lines(rows, ["mean_degree", "estimator"])
+    tables = []
+    for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey="row"):
+        drawn = _plot_lines(ax, cell, "kl_per_edge", "$D$ of the fit")
+        for degree, graphs in _each_graph_once(cell).groupby("mean_degree"):
+            wilks = graphs["dim"] / graphs.groupby("n")["mean_degree_observed"].transform("mean")
+            line = plot_line(ax, graphs, wilks, "dim / k", color="C2", ls="--", label="$d/k$")
+            drawn.append(line.assign(mean_degree=degree))
+        tables.append(_finish(ax, cell, drawn, "$D$ (nats per edge)"))
+    _share_axes(figure, rows)
+    return pd.concat(tables)
+
+
+def draw_gain(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
+    rows = _styled_lines(rows, ["mean_degree", "estimator"])
+    tables = []
+    for ax, cell in cv.facets(figure, rows, "manifold", "temperature", sharex=True, sharey="row"):
+        drawn = _plot_lines(ax, cell, "gain", "mean gain")
+        ax.axhline(0, color=GREY, ls=":", label="the truth")
+        if len(below := cell[cell["gain"] < 0]):
+            ax.plot(below["n"], below["gain"], "x", color="C1", label="a fit below the truth")
+            points = below[["n", "estimator", "mean_degree", "replicate", "gain"]]
+            drawn.append(points.assign(series="below the truth"))
+        cv.log_axes(ax, rows["n"], y=False)
+        tables.append(_finish(ax, cell, drawn, "gain (nats a node)"))
+    cv.legend_below(figure, columns=3)
     return pd.concat(tables)
 
 
@@ -94,7 +174,7 @@ def _examples(rows: pd.DataFrame) -> pd.Series:
     """For each manifold the first replicate at the largest n and the temperature nearest 0.5."""
     fitted = rows[
         (rows["role"] == "check")
-        & (rows["estimator"] != "none")
+        & gives_positions(rows)
         & (rows["dim"] > 1)
         & rows["manifold"].isin(["euclidean", "hyperbolic", "sphere"])
     ]
@@ -137,7 +217,7 @@ FIGURES = [
         "slopes. Theorem 4's bound is vacuous (open squares) where it exceeds the trivial bound "
         "v_n·mean|G − P|.",
         draw_gamma,
-        GRID,
+        (*GRID, "estimator", "version"),
         where=lambda rows: bracketed_series(rows) & (rows["role"] == "check"),
     ),
     cv.Plot(
@@ -147,8 +227,26 @@ FIGURES = [
         "heuristic predicts d/n. The best constant edge probability shows what is gained by "
         "fitting positions at all.",
         draw_kl,
-        GRID,
+        (*GRID, "estimator", "version"),
         where=lambda rows: fitted_series(rows) & (rows["role"] == "check"),
+    ),
+    cv.Plot(
+        "kl_per_edge",
+        "Sparse models: the divergence summed over the dyads and divided by the number of edges, "
+        "with 95% intervals. Per dyad it would vanish for any estimator as the graphs thin out. "
+        "Wilks' heuristic predicts d/k at mean degree k.",
+        draw_kl_per_edge,
+        (*GRID, "mean_degree", "estimator", "version"),
+        where=_sparse_fits,
+    ),
+    cv.Plot(
+        "gain",
+        "Sparse models: the log-likelihood of the fit less that of the true positions, with 95% "
+        "intervals. Wilks' heuristic predicts d/2. A cross marks each fit that is less likely "
+        "than the truth, and so is not the maximum.",
+        draw_gain,
+        (*GRID, "mean_degree", "estimator", "version"),
+        where=lambda rows: _sparse_fits(rows) & gives_positions(rows),
     ),
     cv.Plot(
         "positions",

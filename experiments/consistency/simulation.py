@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 import clsverify as cv
 
 from ..deviation import bracket_columns, check_bracket_size, residual_in_place, streams
+from .estimates import MAX_DENSE_NODES, estimate, gets_dense_graph, scores
 
 METHODS = (
     "Each replicate draws n positions in the domain and a graph with independent edges given "
@@ -19,11 +21,18 @@ METHODS = (
     "and from above by a semidefinite certificate, or by the trivial bound v_n·mean|G − P| if that "
     "is smaller. Theorem 4's bound is the ε at which (4.19) with (4.20) equals delta."
 )
-SPACE_KEYS = ["n", "dim", "temperature", "temperature_exponent", "link", "density", "radius"]
-SPACE_KEYS += ["threshold", "logit_bound", "logit_exponent"]
-COLUMNS = ["t_n", "v_n", "edge_density", "loglik_true", "loglik_fit", "kl_gap", "kl_null"]
-COLUMNS += ["wilks_ratio", "gamma_lower", "gamma_upper", "certificate", "gamma_trivial"]
-COLUMNS += ["gamma_bound", "sigma", "converged"]
+SPACE_KEYS = [
+    "n", "dim", "temperature", "temperature_exponent", "link", "density", "radius", "threshold",
+    "logit_bound", "logit_exponent", "mean_degree", "degree_exponent",
+]  # fmt: skip
+COLUMNS = [
+    "t_n", "v_n", "edge_density", "mean_degree_observed", "estimate", "loglik_true", "loglik_fit",
+    "gain", "kl_gap", "kl_null", "kl_per_edge", "kl_relative", "wilks_ratio", "position_error",
+    "gamma_lower", "gamma_upper", "certificate", "gamma_trivial", "gamma_bound", "sigma",
+    "converged",
+]  # fmt: skip
+MAX_ESTIMATOR_NODES = {"usvt": 16_384, "ase": MAX_DENSE_NODES}
+"""USVT keeps eigenvectors in proportion to n on a sparse graph; both are scored on every dyad."""
 DRAWN_NODES = 512
 """How many nodes' positions are stored for the picture."""
 
@@ -43,6 +52,9 @@ class Parameters:
     threshold: float | None = None
     logit_bound: float = 2.0
     logit_exponent: float = 0.0
+    mean_degree: float | None = None
+    """Makes the model sparse: the domain is sized so that this is the expected degree."""
+    degree_exponent: float = 2.5
     positions: Literal["redrawn", "fixed"] = "redrawn"
     positions_seed: int = 0
     """Chooses the one configuration that all replicates share when positions are fixed."""
@@ -58,6 +70,13 @@ class Parameters:
         space = standard_space(vars(self))
         if self.gamma != "none":
             check_bracket_size(self.n, "; with gamma=none it can be larger")
+        if self.mean_degree is None and self.n > MAX_DENSE_NODES:
+            raise cv.InputError(
+                f"n must be at most {MAX_DENSE_NODES} for a dense model, not {self.n}; with "
+                "mean_degree it can be larger"
+            )
+        if self.n > (limit := MAX_ESTIMATOR_NODES.get(self.estimator, self.n)):
+            raise cv.Impossible(f"the estimator {self.estimator} takes at most {limit} nodes")
         if not 0 < self.delta < 1:
             raise cv.InputError(f"delta must lie strictly between 0 and 1, not {self.delta:g}")
         if self.positions_seed < 0:
@@ -70,21 +89,31 @@ class Parameters:
 
 def standard_space(keys: Mapping[str, Any]) -> "cv.LatentSpace":
     """The space that a cell's keys, or a stored row, describe."""
-    # A stored null is NaN, which differs from itself.
-    given = {key: keys[key] for key in SPACE_KEYS if keys[key] == keys[key]}
+    given = {key: keys[key] for key in SPACE_KEYS if not pd.isna(keys.get(key))}
     return cv.LatentSpace.standard(keys["manifold"], **given)
 
 
 def cost(p: Parameters) -> cv.Cost:
-    fits = (p.estimator not in ("random", "none")) + p.truth_start
-    searches = {"bracket": 0.4, "lower": 0.3}.get(p.gamma, 0)
-    # The graph takes a byte for each pair of nodes, and each dense matrix of floats eight.
-    pair_bytes = {"bracket": 32, "lower": 20, "saturated": 12, "none": 3}[p.gamma]
-    return cv.Cost(
-        0.02 + (0.03 + 0.1 * fits + searches) * (p.n / 1024) ** 2,
-        pair_bytes * p.n**2,
-        (p.manifold, p.dim, p.link, p.n),
-    )
+    """Seconds and bytes on one core, in proportion to the pairs of nodes and to the edges."""
+    fits = int(p.estimator not in ("random", "none")) + int(p.truth_start)
+    pairs = p.n**2
+    # Each dense matrix of floats takes eight bytes a pair.
+    pair_seconds, pair_bytes = {
+        "bracket": (4e-7, 29),
+        "lower": (3e-7, 17),
+        "saturated": (1e-8, 9),
+        "none": (0.0, 0),
+    }[p.gamma]
+    seconds, memory = 0.03 + pair_seconds * pairs, pair_bytes * pairs
+    if p.mean_degree is None:
+        seconds += (3e-8 + 1e-7 * fits) * pairs
+        memory += 3 * pairs
+    else:
+        seconds += 4e-5 * fits * p.n * p.mean_degree
+        memory += 1500 * p.n * p.mean_degree
+        if p.gamma != "none" or gets_dense_graph(p.estimator, p.n):
+            memory += pairs
+    return cv.Cost(seconds, memory, (p.manifold, p.dim, p.link, p.n))
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
@@ -93,40 +122,52 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     fixed = None
     if p.positions == "fixed":
         fixed = cv.sample_positions(space, n=p.n, seed=p.positions_seed)
-    sample = cv.simulate(space, n=p.n, seed=graph_seed, positions=fixed)
+    sparse = p.mean_degree is not None
+    sample = cv.simulate(space, n=p.n, seed=graph_seed, positions=fixed, sparse=sparse)
     graph, truth = sample.adjacency, sample.positions
+    dyads = p.n * (p.n - 1) / 2
+    edges = (graph.nnz if sparse else np.count_nonzero(graph)) / 2
     values: dict[str, Any] = {
         "t_n": getattr(space.link, "temperature", None),
         "v_n": space.logit_bound,
-        "edge_density": np.count_nonzero(graph) / (p.n * (p.n - 1)),
+        "edge_density": edges / dyads,
+        "mean_degree_observed": 2 * edges / p.n,
     }
-    saved = {"adjacency": graph, "true_positions": truth}
+    saved = {"edges": cv.edge_list(graph)} if sparse else {"adjacency": graph}
+    saved["true_positions"] = truth
     drawn = {}
     if p.estimator != "none" or p.truth_start:
         values["loglik_true"] = cv.log_likelihood(space, graph, truth)
     if p.estimator != "none":
-        fitted, converged = _estimate(p, space, graph, fit_seed)
+        found = estimate(p.estimator, space, graph, fit_seed)
+        values |= scores(found, space, graph, truth)
+        kl, kl_null = values["kl_gap"], cv.kl_null(space, truth)
         values |= {
-            "loglik_fit": cv.log_likelihood(space, graph, fitted),
-            "kl_gap": cv.kl_divergence(space, truth, fitted),
-            "kl_null": cv.kl_null(space, truth),
-            "converged": converged,
+            "gain": (values["loglik_fit"] - values["loglik_true"]) * dyads / p.n,
+            "kl_null": kl_null,
+            "kl_per_edge": kl * dyads / edges if edges else None,
+            "kl_relative": kl / kl_null if kl_null else None,
+            "wilks_ratio": p.n * kl / p.dim,
+            "converged": found.converged,
         }
-        values["wilks_ratio"] = p.n * values["kl_gap"] / p.dim
-        saved["fitted_positions"] = fitted
-        drawn = {"positions": np.stack([truth, fitted])[:, :DRAWN_NODES].astype(np.float16)}
+        if found.positions is not None:
+            saved["fitted_positions"] = found.positions
+            both = np.stack([truth[:DRAWN_NODES], found.positions[:DRAWN_NODES]])
+            drawn["positions"] = both.astype(np.float16)
+        elif isinstance(found.probabilities, np.ndarray):
+            saved["fitted_probabilities"] = found.probabilities
     if p.truth_start:
         informed = cv.fit(graph, space, seed=fit_seed, start=truth)
         values["loglik_truth_start"] = informed.loglik
         values["kl_truth_start"] = cv.kl_divergence(space, truth, informed.positions)
-        shortfall = informed.loglik - values.get("loglik_fit", np.nan)
-        values["optimisation_gap"] = shortfall * p.n * (p.n - 1) / 2
+        values["optimisation_gap"] = (informed.loglik - values.get("loglik_fit", np.nan)) * dyads
     if p.gamma != "none":
-        residual, values["sigma"] = residual_in_place(graph, cv.edge_probabilities(space, truth))
+        dense = graph.toarray() if sparse else graph
+        residual, values["sigma"] = residual_in_place(dense, cv.edge_probabilities(space, truth))
         if p.gamma == "saturated":
             total = np.abs(residual, out=residual).sum()
             ends = ("gamma_lower", "gamma_upper", "gamma_trivial")
-            values |= dict.fromkeys(ends, space.logit_bound * total / (p.n * (p.n - 1)))
+            values |= dict.fromkeys(ends, space.logit_bound * total / (2 * dyads))
             values["certificate"] = "trivial"
         else:
             gamma = cv.sup_deviation(
@@ -138,23 +179,3 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         values["gamma_bound"] = cv.theorem4_bound(space, n=p.n, delta=p.delta)
     # Every row has the same columns, whatever it left out.
     return cv.Outcome(dict.fromkeys(COLUMNS) | values, drawn, saved)
-
-
-def _estimate(
-    p: Parameters, space: "cv.LatentSpace", graph: np.ndarray, seed: int
-) -> tuple[np.ndarray, bool]:
-    if p.estimator == "random":
-        return cv.sample_positions(space, n=p.n, seed=seed), True
-    # A user's estimator cannot spoil the graph on which it is then scored.
-    view = graph.view()
-    view.flags.writeable = False
-    result = cv.resolve("estimator", p.estimator)(view, space, seed=seed)
-    positions = np.asarray(getattr(result, "positions", result), float)
-    if positions.shape != (p.n, p.dim) or not np.isfinite(positions).all():
-        raise ValueError(
-            f"the estimator {p.estimator} must return finite positions of shape {(p.n, p.dim)}"
-        )
-    if not space.contains(positions).all():
-        # Γ_n is a supremum over the domain, so Corollary 5 says nothing of such positions.
-        raise ValueError(f"the estimator {p.estimator} must return positions in the domain")
-    return positions, bool(getattr(result, "converged", True))
