@@ -104,10 +104,12 @@ def format_table(table: pd.DataFrame, form: str = "text", keys: Any = ()) -> str
         return "".join(f"{'  '.join(line).rstrip()}\n" for line in lines)
     if form == "markdown":
         header, *body = (f"| {' | '.join(line)} |\n" for line in lines)
-        dashes = ("-" * (w - 1) + "-:"[flush] for w, flush in zip(widths, right, strict=True))
+        ends = [":" if flush else "-" for flush in right]
+        dashes = (end.rjust(width, "-") for end, width in zip(ends, widths, strict=True))
         return "".join([header, f"| {' | '.join(dashes)} |\n", *body])
     header, *body = (f"{' & '.join(line)} \\\\\n" for line in lines)
-    opening = f"\\begin{{tabular}}{{{''.join('lr'[flush] for flush in right)}}}\n\\toprule\n"
+    alignment = "".join("r" if flush else "l" for flush in right)
+    opening = f"\\begin{{tabular}}{{{alignment}}}\n\\toprule\n"
     return "".join([opening, header, "\\midrule\n", *body, "\\bottomrule\n\\end{tabular}\n"])
 
 

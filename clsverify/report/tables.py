@@ -61,20 +61,35 @@ def rates_table(rows: pd.DataFrame, rates: Sequence[Rate]) -> pd.DataFrame:
     """One line per series with three or more sizes: its log-log slope and 95% interval."""
     keys = key_columns(rows)
     lines = []
-    for rate in rates if not failed(rows).all() else []:
+    for rate in rates:
+        # A folder of an earlier release may lack a column, and so does one whose rows all failed.
+        if failed(rows).all() or (rate.y.isidentifier() and rate.y not in rows):
+            continue
         chosen = matching(rows, rate.where)
         for _, series in cases(chosen, varying_keys(chosen, [rate.x, *rate.across])):
             lost = failed(series)
             done = series[~lost]
-            slope = estimate_slope(done, rate.y, rate.x)
+            slope = estimate_slope(done, rate.y, rate.x, rate.across)
             if np.isnan(slope.value):
                 continue
             case = done.iloc[0][keys].drop([rate.x, *rate.across], errors="ignore").to_dict()
             sizes = evaluate(done, rate.x)
-            found = [rate.name or rate.y, rate.x, slope.value, slope.error, *slope.interval()]
-            found += [evaluate(done, rate.predicted).mean(), sizes.min(), sizes.max()]
-            found += [len(done), lost.sum(), unconverged(done).sum()]
-            lines.append(case | dict(zip([*SLOPE_COLUMNS, *COUNTS], found, strict=True)))
+            low, high = slope.interval()
+            found = {
+                "y": rate.name or rate.y,
+                "x": rate.x,
+                "slope": slope.value,
+                "slope_se": slope.error,
+                "low": low,
+                "high": high,
+                "predicted": evaluate(done, rate.predicted).mean(),
+                "x_min": sizes.min(),
+                "x_max": sizes.max(),
+                "replicates": len(done),
+                "failed": lost.sum(),
+                "unconverged": unconverged(done).sum(),
+            }
+            lines.append(case | found)
     named = [key for key in keys if any(key in line for line in lines)]
     return pd.DataFrame(lines, columns=[*named, *SLOPE_COLUMNS, *COUNTS])
 

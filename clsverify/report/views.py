@@ -24,6 +24,8 @@ from .formats import format_table, with_errors
 from .paired import paired_differences
 from .study import Rate
 
+BRIEF_VERDICTS = ["claim", "check", "form", "kind", "case", "role", "verdict", "evidence"]
+
 
 def table_text(
     folder: Path,
@@ -75,7 +77,8 @@ def table_text(
     elif kind == "verdicts":
         _require("column", columns, COLUMNS)
         table = judge(tables.with_controls(rows, results), getattr(study(), "CHECKS", []))
-        table, keys = table[list(columns) or COLUMNS[: None if everything else 7]], []
+        table = table[list(columns) or (COLUMNS if everything else BRIEF_VERDICTS)]
+        keys = []
     elif kind == "rates":
         table = tables.rates_table(rows, _rates(study(), rows, columns))
         keys = [*keys, "y", "x"]

@@ -133,8 +133,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         "edge_density": edges / dyads,
         "mean_degree_observed": 2 * edges / p.n,
     }
-    saved = {"edges": cv.edge_list(graph)} if sparse else {"adjacency": graph}
-    saved["true_positions"] = truth
+    saved = {"adjacency": graph, "true_positions": truth}
     drawn = {}
     if p.estimator != "none" or p.truth_start:
         values["loglik_true"] = cv.log_likelihood(space, graph, truth)
