@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from .._jax.fusion import native
 from .._jax.threads import single_blas_thread
@@ -45,8 +46,8 @@ def score_probabilities(
     true_positions : array_like
         (n, dim) normal coordinates.
     probabilities : array_like
-        A symmetric (n, n) matrix, whose diagonal is ignored. Anything with a ``shape`` that gives
-        its blocks as ``probabilities[a:b, c:d]`` will do, so it need not be held in memory.
+        A symmetric (n, n) matrix, whose diagonal is ignored. It need not be held in memory: an
+        object with a ``shape`` and no ``len`` is asked for blocks, as ``probabilities[a:b, c:d]``.
 
     Returns
     -------
@@ -58,7 +59,10 @@ def score_probabilities(
     graph = edge_weights(adjacency)
     n = graph.shape[0]
     truth = as_positions(space.manifold, true_positions, n)
-    if isinstance(probabilities, Array) or not hasattr(probabilities, "shape"):
+    if sparse.issparse(probabilities):
+        probabilities = sparse.csr_array(probabilities)
+    elif hasattr(probabilities, "__len__"):
+        # Lists and other libraries' arrays. A matrix that is computed in blocks has no length.
         probabilities = np.asarray(probabilities)
     if tuple(probabilities.shape) != (n, n):
         raise InputError(f"edge probabilities must have shape {(n, n)}, not {probabilities.shape}")

@@ -2,6 +2,7 @@
 
 from .checks import CHECKS, CLAIMS, RATES, TABLES
 from .figures import FIGURES
+from .shortfalls import notes
 from .simulation import METHODS, Parameters, cost, replicate
 
 MEASURES = ["kl_gap", "kl_null", "gamma_lower", "gamma_upper", "gamma_bound", "optimisation_gap"]
@@ -15,5 +16,6 @@ __all__ = [
     "TABLES",
     "Parameters",
     "cost",
+    "notes",
     "replicate",
 ]

@@ -26,7 +26,9 @@ def notes(rows: pd.DataFrame) -> list[str]:
     lines = []
     for estimator, gains in _searches(rows).groupby("estimator")["gain"]:
         count = (gains < 0).sum()
-        line = f"Fits less likely than the truth: {count} of {len(gains)} with estimator={estimator}"
+        line = (
+            f"Fits less likely than the truth: {count} of {len(gains)} with estimator={estimator}"
+        )
         if count:
             line += f", by up to {-gains.min():.3g} nats a node. Those are not maxima"
         lines.append(f"{line}.")

@@ -23,7 +23,7 @@ METHODS = (
 )
 SPACE_KEYS = [
     "n", "dim", "temperature", "temperature_exponent", "link", "density", "radius", "threshold",
-    "logit_bound", "logit_exponent", "mean_degree", "degree_exponent",
+    "logit_bound", "logit_exponent",
 ]  # fmt: skip
 COLUMNS = [
     "t_n", "v_n", "edge_density", "mean_degree_observed", "estimate", "loglik_true", "loglik_fit",
@@ -123,7 +123,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     if p.positions == "fixed":
         fixed = cv.sample_positions(space, n=p.n, seed=p.positions_seed)
     sparse = p.mean_degree is not None
-    sample = cv.simulate(space, n=p.n, seed=graph_seed, positions=fixed, sparse=sparse)
+    sample = cv.simulate(space, n=p.n, seed=graph_seed, positions=fixed)
     graph, truth = sample.adjacency, sample.positions
     dyads = p.n * (p.n - 1) / 2
     edges = (graph.nnz if sparse else np.count_nonzero(graph)) / 2
