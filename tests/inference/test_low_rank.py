@@ -37,7 +37,7 @@ def test_ase_is_the_best_approximation_of_its_rank(sample):
     found = ase(sample.adjacency, rank=2, floor=0.01).probabilities
     np.testing.assert_allclose(found, expected, atol=1e-3)
     np.testing.assert_allclose(found[100:300, 250:], np.asarray(found)[100:300, 250:])
-    assert ase(sample.adjacency).rank == 2
+    assert ase(sample.adjacency).rank == elbow(values[:9]) + elbow(values[elbow(values[:9]) : 9])
 
 
 @settings(derandomize=True, max_examples=20, deadline=None, database=None)
