@@ -55,7 +55,13 @@ def in_threads(function: Callable[[Any], T], items: Iterable[Any], *, worthwhile
     if not worthwhile or thread_count() == 1:
         return list(map(function, items))
     with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(float64(function), items))
+        # Only a few items are waiting at any time, so a generator's are never all in memory.
+        futures = []
+        for number, item in enumerate(items):
+            futures.append(pool.submit(float64(function), item))
+            if number >= 2 * thread_count():
+                futures[number - 2 * thread_count()].result()
+        return [future.result() for future in futures]
 
 
 _ONE_BLAS_THREAD = _SharedLimit()

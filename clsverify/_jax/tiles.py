@@ -10,6 +10,7 @@ from .precision import float64
 from .threads import in_threads
 
 SIDE = 128
+_FEW_ROWS, _MANY_ROWS = 512, 8192
 _ABOVE_DIAGONAL = np.triu(np.ones((SIDE, SIDE), bool), 1)
 
 
@@ -74,3 +75,15 @@ def dyad_mean(n: int, total: Callable[[Tile], Any]) -> Any:
         lambda batch: np.sum([total(tile) for tile in batch], axis=0), batches, worthwhile=n > 700
     )
     return np.sum(sums, axis=0) / (n * (n - 1) / 2)
+
+
+@float64
+def by_rows(function: Callable[..., ArrayLike], *arrays: np.ndarray) -> np.ndarray:
+    """A compiled function of matching rows, applied in batches of only two shapes."""
+    count = len(arrays[0])
+    size = _FEW_ROWS if count <= 8 * _FEW_ROWS else _MANY_ROWS
+    batches = [
+        function(*(padded(each[start : start + size], (size, *each.shape[1:])) for each in arrays))
+        for start in range(0, max(count, 1), size)
+    ]
+    return np.concatenate(batches)[:count]

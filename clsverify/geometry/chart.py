@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 Rows = Sequence[Array]
@@ -41,19 +42,34 @@ class Chart(abc.ABC):
         return points
 
     @abc.abstractmethod
-    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
-        """Distance from features, elementwise, with its corner at 0 rounded over about ``blur``.
+    def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
+        """Distance from features, elementwise, its corner at 0 rounded over about ``smoothing``.
 
-        The result needs no more precision than ``blur`` has.
+        The result needs no more precision than ``smoothing`` has.
         """
 
-    def coarsest_blur(self, threshold: float) -> float:
-        """A blur that hides single nodes, but leaves close pairs well inside the threshold."""
+    def coarsest_smoothing(self, threshold: float) -> float:
+        """A smoothing that hides single nodes, but leaves close pairs well inside the threshold."""
         return threshold / 5
 
     def magnification(self, distance: float) -> float:
         """The most by which a relative rounding error of the features moves this distance."""
         return self.manifold.radius
+
+    has_boxes = False
+    """Whether the next three methods are given, which lets sparse graphs take near-linear time."""
+
+    def box_coordinates(self, positions: np.ndarray) -> np.ndarray:
+        """(m, n) coordinates of (n, dim) positions, in which a k-d tree draws its boxes."""
+        return positions.T
+
+    def splitting_axes(self, widths: np.ndarray) -> np.ndarray:
+        """The axis along which to halve each box, from their (m, boxes) widths."""
+        return widths.argmax(axis=0)
+
+    def box_distance(self, gaps: np.ndarray, low: np.ndarray, other_low: np.ndarray) -> np.ndarray:
+        """A lower bound on the distance between two boxes, from their gaps and lower corners."""
+        raise NotImplementedError
 
 
 class GenericChart(Chart):
@@ -63,12 +79,12 @@ class GenericChart(Chart):
         """A point that wraps round, as on a torus, has not crossed the domain."""
         return jnp.where(column_norms(moved) > 2 * column_norms(intended), intended, moved)
 
-    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
+    def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
         x, y = jnp.stack(list(first), axis=-1), jnp.stack(list(second), axis=-1)
         # No gradient passes where distance is zero, or NaN, as a formula may be at the origin.
         apart = self.manifold.distance(x, y) > 0
         x, y = (jnp.where(apart[..., None], end, lax.stop_gradient(end)) for end in (x, y))
-        return jnp.sqrt(jnp.where(apart, self.manifold.distance(x, y), 0) ** 2 + blur**2)
+        return jnp.sqrt(jnp.where(apart, self.manifold.distance(x, y), 0) ** 2 + smoothing**2)
 
     def magnification(self, distance: float) -> float:
         """Textbook formulas, such as the arccos of a product, keep no digits in float32."""

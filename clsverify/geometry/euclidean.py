@@ -6,12 +6,18 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .chart import Chart, Rows, squared_gap
+from .chart import Chart, Rows, column_dots, squared_gap
 from .manifold import Manifold, into_ball, random_directions, squared_norm
 
 
 class Euclidean(Manifold):
     """Flat space; the domain is the ball of radius ρ."""
+
+    curvature = 0
+    scale_free = True
+
+    def log_circumference(self, distance: np.ndarray) -> np.ndarray:
+        return np.log(distance)
 
     @property
     def average_of_cuts(self) -> bool:  # type: ignore[override]
@@ -41,5 +47,10 @@ class Euclidean(Manifold):
 
 
 class _Flat(Chart):
-    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
-        return jnp.sqrt(squared_gap(first, second) + blur**2)
+    has_boxes = True
+
+    def box_distance(self, gaps: np.ndarray, low: np.ndarray, other_low: np.ndarray) -> np.ndarray:
+        return np.sqrt(column_dots(gaps, gaps))
+
+    def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
+        return jnp.sqrt(squared_gap(first, second) + smoothing**2)

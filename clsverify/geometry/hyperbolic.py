@@ -7,21 +7,31 @@ import numpy as np
 from jax import Array
 
 from .._utils.errors import Impossible
-from .chart import Chart, Rows, column_norms, squared_gap
+from .chart import Chart, Rows, column_dots, column_norms, squared_gap
 from .manifold import Manifold, into_ball, polar, random_directions, squared_norm, unit_rows
-
-MAX_RADIUS = 32.0
-"""Beyond it, float64 cannot tell apart two directions that are a unit of distance apart."""
 
 
 class Hyperbolic(Manifold):
     """Hyperbolic space of curvature −1; the domain is the ball of radius ρ."""
 
+    curvature = -1
+    max_radius = 32.0
+    """Beyond it, float64 cannot tell apart two directions that are a unit of distance apart."""
+
+    def log_circumference(self, distance: np.ndarray) -> np.ndarray:
+        return log_sinh(distance)
+
+    def equal_area_radius(self, length: Array) -> Array:
+        return 2 * jnp.sinh(length / 2)
+
+    def from_equal_area_radius(self, flat: Array) -> Array:
+        return 2 * jnp.arcsinh(flat / 2)
+
     def validate(self) -> None:
         if self.dim < 2:
             raise Impossible("hyperbolic space needs dim of at least 2")
-        if self.radius > MAX_RADIUS:
-            raise Impossible(f"hyperbolic space needs a radius of at most {MAX_RADIUS:g}")
+        if self.radius > self.max_radius:
+            raise Impossible(f"hyperbolic space needs a radius of at most {self.max_radius:g}")
 
     def distance(self, x: Array, y: Array) -> Array:
         """sinh²(d/2) = sinh²((r − r')/2) + sinh r · sinh r' · |u − u'|²/4, free of cancellation."""
@@ -67,17 +77,36 @@ class Hyperbolic(Manifold):
 class _Poincare(Chart):
     """Features are the point z of the Poincaré ball and 1/(1 − |z|²), kept apart for its digits."""
 
+    has_boxes = True
+
+    def box_coordinates(self, positions: np.ndarray) -> np.ndarray:
+        """The direction, and then sinh r."""
+        return np.vstack([unit_rows(positions).T, np.sinh(np.sqrt(squared_norm(positions)))])
+
+    def splitting_axes(self, widths: np.ndarray) -> np.ndarray:
+        """The central box sheds its outer half as a band, and bands are cut into sectors."""
+        axes = widths[:-1].argmax(axis=0)
+        axes[0] = len(widths) - 1
+        return axes
+
+    def box_distance(self, gaps: np.ndarray, low: np.ndarray, other_low: np.ndarray) -> np.ndarray:
+        """From `Hyperbolic.distance`'s formula, with each of its two terms at its least."""
+        outer = np.maximum(low[-1], other_low[-1])
+        radial = np.arcsinh(outer) - np.arcsinh(outer - gaps[-1])
+        sideways = low[-1] * other_low[-1] * column_dots(gaps[:-1], gaps[:-1])
+        return 2 * np.arcsinh(np.sqrt(radial**2 + sideways) / 2)
+
     def features(self, points: Array) -> Array:
         r = jnp.sqrt(column_norms(points) ** 2 + 1e-12)
         return jnp.vstack([points * (jnp.tanh(r / 2) / r), (jnp.cosh(r) + 1) / 2])
 
-    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
+    def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
         q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]
-        narrowed = q.astype(jnp.result_type(blur))
-        return jnp.log(1 + _growth(narrowed + blur**2 / 4, huge=narrowed.dtype != q.dtype))
+        narrowed = q.astype(jnp.result_type(smoothing))
+        return jnp.log(1 + _growth(narrowed + smoothing**2 / 4, huge=narrowed.dtype != q.dtype))
 
-    def coarsest_blur(self, threshold: float) -> float:
-        """Blur is added to 2·sinh(d/2), so coincident points seem about R − 0.7 apart."""
+    def coarsest_smoothing(self, threshold: float) -> float:
+        """Smoothing is added to 2·sinh(d/2), so coincident points seem about R − 0.7 apart."""
         return 1.4 * math.sinh(threshold / 2) * math.tanh(threshold / 3)
 
     def magnification(self, distance: float) -> float:
@@ -91,12 +120,17 @@ def _growth(q: Array, *, huge: bool = False) -> Array:
     return 2 * (q + (jnp.sqrt(q) * jnp.sqrt(1 + q) if huge else jnp.sqrt(q * (1 + q))))
 
 
+def log_sinh(x: np.ndarray) -> np.ndarray:
+    """ln sinh x for x > 0, without overflow."""
+    return x + np.log(-np.expm1(-2 * x) / 2)
+
+
 def sample_ball(
     n: int, dim: int, radius: float, rng: np.random.Generator, alpha: float = 1.0
 ) -> np.ndarray:
     """Uniform directions, and radii with density ∝ sinh(αr)^(dim − 1) on [0, radius]."""
     grid = np.linspace(0, radius, 4097)
     middles = alpha * (grid[1:] + grid[:-1]) / 2
-    log_density = (dim - 1) * (middles + np.log(-np.expm1(-2 * middles)))
+    log_density = (dim - 1) * log_sinh(middles)
     mass = np.r_[0, np.cumsum(np.exp(log_density - log_density.max()))]
     return np.interp(rng.random(n) * mass[-1], mass, grid)[:, None] * random_directions(n, dim, rng)

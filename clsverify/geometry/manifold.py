@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from typing import Any
+from typing import Any, ClassVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -31,7 +31,7 @@ class Manifold(abc.ABC):
 
     def __init_subclass__(cls) -> None:
         register_traced(cls, "radius")
-        derived = "kappa", "constant_norm", "average_of_cuts", "chart"
+        derived = "kappa", "constant_norm", "average_of_cuts", "chart", "curvature", "scale_free"
         forget_inherited(cls, Manifold, "distance", *derived, "translate")
         forget_inherited(cls, Manifold, "project", *derived)
 
@@ -46,6 +46,32 @@ class Manifold(abc.ABC):
     @abc.abstractmethod
     def sample(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """(n, dim) independent points, uniform in the domain."""
+
+    curvature: ClassVar[int | None] = None
+    """−1, 0 or +1 for a ball of hyperbolic or Euclidean space, or a whole sphere; else ``None``."""
+
+    scale_free: ClassVar[bool] = False
+    """Whether multiplying the radius and all coordinates by a factor does the same to distances."""
+
+    max_radius: ClassVar[float] = 1e6
+    """The largest radius that can be used."""
+
+    @property
+    def extent(self) -> float:
+        """The greatest distance from the origin; needed only with a `curvature`."""
+        return self.radius
+
+    def log_circumference(self, distance: np.ndarray) -> np.ndarray:
+        """ln(c/2π), for the circumference c of a circle; needed only with a `curvature`."""
+        raise NotImplementedError
+
+    def equal_area_radius(self, length: Array) -> Array:
+        """The radius of the flat disc with the area of a disc of this radius (Lambert's map)."""
+        return length
+
+    def from_equal_area_radius(self, flat: Array) -> Array:
+        """The inverse of `equal_area_radius`. Both are meaningful only with a `curvature`."""
+        return flat
 
     def validate(self) -> None:  # noqa: B027
         """Raise `Impossible` if this dimension or radius cannot be used."""

@@ -5,8 +5,8 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
-from .._jax.precision import float64
-from .._jax.tiles import SIDE, padded
+from .._jax.fusion import native
+from .._jax.tiles import by_rows
 from .._utils.errors import InputError
 from .manifold import Manifold
 
@@ -22,13 +22,28 @@ def as_positions(manifold: Manifold, positions: ArrayLike, n: int | None = None)
     return x
 
 
-@float64
 def project(manifold: Manifold, positions: np.ndarray) -> np.ndarray:
-    blocks = [
-        _project(manifold, padded(positions[start : start + SIDE], (SIDE, manifold.dim)))
-        for start in range(0, len(positions), SIDE)
-    ]
-    return np.concatenate(blocks)[: len(positions)]
+    """The nearest points of the domain."""
+    return by_rows(lambda x: _project(manifold, x), positions)
+
+
+def distances_between(manifold: Manifold, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The distance from each row of ``x`` to the same row of ``y``."""
+    return by_rows(lambda a, b: _distances(manifold, a, b), x, y)
+
+
+def on_boundary(manifold: Manifold, positions: np.ndarray, share: float = 0.999) -> np.ndarray:
+    """Whether each point lies beyond this share of the way from the origin to the boundary.
+
+    Where the domain wraps round, as a sphere or a torus does, no point is near a boundary.
+    """
+    pushed = positions / share
+    return distances_between(manifold, pushed, project(manifold, pushed)) > 1e-6 * manifold.radius
+
+
+@native
+def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
+    return manifold.distance(x, y)
 
 
 @jax.jit

@@ -8,13 +8,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .chart import Chart, Rows, column_norms, squared_gap
+from .chart import Chart, Rows, column_dots, column_norms, squared_gap
 from .manifold import Manifold, polar, random_directions, squared_norm, unit_rows
 
 
 class Sphere(Manifold):
     """The round sphere. Normal coordinates fill the ball of radius 2ρ about the pole."""
 
+    curvature = 1
+    scale_free = True
     constant_norm = True
     average_of_cuts = True
 
@@ -22,6 +24,24 @@ class Sphere(Manifold):
     def scale(self) -> float:
         """Distance per radian."""
         return 2 * self.radius / math.pi
+
+    @property
+    def extent(self) -> float:
+        return 2 * self.radius
+
+    def log_circumference(self, distance: np.ndarray) -> np.ndarray:
+        return np.log(self.scale * np.sin(distance / self.scale))
+
+    def equal_area_radius(self, length: Array) -> Array:
+        return 2 * self.scale * jnp.sin(length / (2 * self.scale))
+
+    def from_equal_area_radius(self, flat: Array) -> Array:
+        return 2 * self.scale * jnp.arcsin(jnp.minimum(1, flat / (2 * self.scale)))
+
+    def unit_vectors(self, positions: np.ndarray) -> np.ndarray:
+        """`to_ambient` in NumPy, so that no new size is compiled."""
+        angles = np.sqrt(squared_norm(positions))[:, None] / self.scale
+        return np.hstack([np.sin(angles) * unit_rows(positions), np.cos(angles)])
 
     def distance(self, x: Array, y: Array) -> Array:
         u, v = self.to_ambient(x), self.to_ambient(y)
@@ -72,6 +92,15 @@ class Sphere(Manifold):
 class _Ambient(Chart):
     """Points of R^(dim + 1), where the antipode is no singularity."""
 
+    has_boxes = True
+
+    def box_coordinates(self, positions: np.ndarray) -> np.ndarray:
+        return self.manifold.unit_vectors(positions).T
+
+    def box_distance(self, gaps: np.ndarray, low: np.ndarray, other_low: np.ndarray) -> np.ndarray:
+        """A chord is shorter than its arc."""
+        return self.manifold.scale * np.sqrt(column_dots(gaps, gaps))
+
     def enter(self, positions: Array) -> Array:
         return self.manifold.scale * self.manifold.to_ambient(positions).T
 
@@ -87,8 +116,8 @@ class _Ambient(Chart):
     def features(self, points: Array) -> Array:
         return points / column_norms(points)
 
-    def separation(self, first: Rows, second: Rows, blur: Array | float) -> Array:
-        rounding = (blur / self.manifold.scale) ** 2
+    def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
+        rounding = (smoothing / self.manifold.scale) ** 2
         near, far = squared_gap(first, second), squared_gap(first, [-row for row in second])
         # Both corners are rounded, and the two squares still add up to 4.
         shrink = 2 / (2 + rounding)

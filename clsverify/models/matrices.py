@@ -1,31 +1,24 @@
-"""Checked symmetric matrices, dense or sparse, without needless copies."""
+"""Checked adjacency matrices and residuals, dense or sparse, without needless copies."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._utils.errors import InputError
-from .graphs import square_matrix
-from .space import MAX_NODES
+from .graphs import Matrix, symmetric_matrix
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
-_SIDE = 256
+MAX_NODES = 65_536
+"""Of anything that takes time or memory for every dyad."""
+MAX_SPARSE_NODES = 2_000_000
 
 
 def symmetric(matrix: Any, name: str) -> Matrix:
-    """A NumPy, JAX, SciPy or networkx input as a finite symmetric NumPy or CSR matrix."""
-    is_sparse = sparse.issparse(matrix) or hasattr(matrix, "is_multigraph")
-    found = square_matrix(matrix) if is_sparse else np.asarray(matrix)
-    if found.dtype.kind not in "biuf":
-        raise InputError(f"{name} must be a matrix of real numbers")
-    if found.ndim != 2 or found.shape[0] != found.shape[1] or not 2 <= found.shape[0] <= MAX_NODES:
-        raise InputError(f"{name} must be square, with 2 to {MAX_NODES} rows, not {found.shape}")
-    largest = max(float(found.max()), -float(found.min()))
-    if not np.isfinite(largest):
-        raise InputError(f"{name} holds NaN or infinite entries")
-    if _asymmetry(found) > 1e-12 * largest:
-        raise InputError(f"{name} must be symmetric")
+    """A finite symmetric NumPy or CSR matrix, of a size that the library takes."""
+    found = symmetric_matrix(matrix, name)
+    limit = MAX_SPARSE_NODES if sparse.issparse(found) else MAX_NODES
+    if not 2 <= found.shape[0] <= limit:
+        raise InputError(f"{name} must be square, with 2 to {limit} rows, not {found.shape}")
     return found
 
 
@@ -46,15 +39,8 @@ def dense(block: Any) -> np.ndarray:
     return block.toarray() if sparse.issparse(block) else block
 
 
-def _asymmetry(matrix: Any) -> float:
-    if sparse.issparse(matrix):
-        return float(abs(matrix.astype(float) - matrix.T.astype(float)).max())
-    worst = 0.0
-    # In blocks: a whole transpose is a second copy, and misses the cache.
-    for row in range(0, len(matrix), _SIDE):
-        for column in range(row, len(matrix), _SIDE):
-            above = matrix[row : row + _SIDE, column : column + _SIDE]
-            below = matrix[column : column + _SIDE, row : row + _SIDE].T.copy()
-            if not np.array_equal(above, below):
-                worst = max(worst, np.abs(above.astype(float) - below).max())
-    return worst
+def dyad_count(n: int, missing: Matrix | None = None, sides: np.ndarray | None = None) -> int:
+    """The number of observed dyads: pairs across the ``sides``, if given, that are not missing."""
+    first_side = 0 if sides is None else int(sides.sum())
+    pairs = n * (n - 1) // 2 if sides is None else first_side * (n - first_side)
+    return pairs if missing is None else pairs - int(missing.sum()) // 2

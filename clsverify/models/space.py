@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import math
 import numbers
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,17 +16,27 @@ from .._utils.registry import resolve
 from ..geometry.manifold import Manifold
 from ..geometry.positions import as_positions, project
 from . import densities
+from .densities import Density
 from .links import Link
+from .matrices import MAX_SPARSE_NODES
+from .mean_degree import sized
 
-MAX_NODES = 65_536
 MAX_DIM = 32
-
-Density = Callable[[Manifold, int, np.random.Generator], np.ndarray]
 
 
 @dataclasses.dataclass(frozen=True)
 class LatentSpace:
-    """The model (M, w_n) of the paper's §3.1, at one n."""
+    """The model (M, w_n) of the paper's §3.1, at one n. `standard` makes the usual ones.
+
+    Attributes
+    ----------
+    manifold : Manifold
+        The geometry, and the domain that holds the nodes.
+    link : Link
+        The logit of an edge's probability against distance.
+    density : callable
+        ``density(manifold, n, rng)`` draws (n, dim) true positions. By default they are uniform.
+    """
 
     manifold: Manifold
     link: Link
@@ -55,13 +64,50 @@ class LatentSpace:
         threshold: float | None = None,
         logit_bound: float = 2.0,
         logit_exponent: float = 0.0,
+        mean_degree: float | None = None,
+        degree_exponent: float = densities.DEGREE_EXPONENT,
     ) -> "LatentSpace":
-        """The space for ``n`` nodes; ``radius`` ρ and ``threshold`` R are ln n unless given.
+        """The space for ``n`` nodes.
 
-        T_n = temperature · n^(−temperature_exponent). The bounded link has
-        v_n = logit_bound · n^logit_exponent. Parts are given by name or as themselves.
+        Parameters
+        ----------
+        manifold, link, density : str, or the class or function itself
+            The plug-ins; docs/methods.md lists the bundled ones.
+        n : int
+            The number of nodes, on which the other sizes depend.
+        temperature, temperature_exponent : float
+            T_n = temperature · n^(−temperature_exponent).
+        dim : int
+            The dimension of the manifold.
+        radius, threshold : float, optional
+            The domain's radius ρ and the link's threshold R. Both are ln n by default.
+        logit_bound, logit_exponent : float
+            The bounded link has v_n = logit_bound · n^logit_exponent.
+        mean_degree : float, optional
+            Makes the model sparse: whichever of ``radius`` and ``threshold`` is not given is solved
+            for this expected degree. If neither is given, they are equal in hyperbolic space, and
+            elsewhere the threshold is 3.
+        degree_exponent : float
+            Shapes the density ``"quasi_uniform"``: in hyperbolic space it is the exponent of the
+            degrees' power law.
+
+        Returns
+        -------
+        LatentSpace
+
+        Examples
+        --------
+        >>> import clsverify as cv
+        >>> space = cv.LatentSpace.standard("euclidean", n=1000, temperature=0.25, mean_degree=10)
+        >>> space.link.threshold, round(space.manifold.radius)
+        (3.0, 31)
         """
-        check_count("n", n, least=2, most=MAX_NODES)
+        check_count("n", n, least=2, most=MAX_SPARSE_NODES)
+        given = _given_size(n, radius, threshold, mean_degree)
+        if not isinstance(degree_exponent, numbers.Real) or not 1 < degree_exponent <= 100:
+            raise InputError(
+                f"degree_exponent must be above 1 and at most 100, not {degree_exponent!r}"
+            )
         check_count("dim", dim, most=MAX_DIM)
         radius = math.log(n) if radius is None else radius
         threshold = math.log(n) if threshold is None else threshold
@@ -92,7 +138,18 @@ class LatentSpace:
         domain = found["manifold"](int(dim), float(radius))
         bound = float(logit_bound * float(n) ** logit_exponent)
         logit = found["link"](float(threshold), temperature_n, bound)
-        return cls(domain, logit, found["density"])
+        law = densities.with_settings(
+            found["density"], degree_exponent=float(degree_exponent), threshold=float(threshold)
+        )
+        if mean_degree is None:
+            return cls(domain, logit, law)
+        if found["density"] is densities.two_clusters:
+            raise Impossible(
+                "two_clusters joins half of the pairs across its clusters, so it cannot have a "
+                "given mean_degree"
+            )
+        domain.validate()
+        return cls(*sized(domain, logit, law, n, float(mean_degree), given), law)
 
     @functools.cached_property
     def logit_bound(self) -> float:
@@ -110,3 +167,19 @@ class LatentSpace:
     def check_fittable(self) -> None:
         """Raise `Impossible`, saying why, if the link has no usable likelihood."""
         self.link.check_fittable()
+
+
+def _given_size(
+    n: int, radius: float | None, threshold: float | None, mean_degree: float | None
+) -> str | None:
+    """Which size, if any, is not to be solved for the mean degree."""
+    if mean_degree is None:
+        return None
+    check_positive("mean_degree", mean_degree)
+    if mean_degree >= n - 1:
+        raise Impossible(f"mean_degree must be below n − 1 = {n - 1}, not {mean_degree:g}")
+    if radius is not None and threshold is not None:
+        raise Impossible("mean_degree is met by solving for radius or threshold: leave one out")
+    if radius is not None:
+        return "radius"
+    return None if threshold is None else "threshold"

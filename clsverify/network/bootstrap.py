@@ -116,7 +116,7 @@ def _replicate(fit: NetworkFit, replicate: int) -> dict[str, Any]:
     graph = sparse.csr_array(whole) if missing is None else sparse.csr_array(whole) > missing
     network = dataclasses.replace(fit.network, adjacency=graph)
     found = refit(network, space, seed=seeds[1], effort=fit.effort)
-    of_truth = mean_log_likelihood(space, graph, truth, missing) * n * (n - 1) / 2 / network.dyads
+    of_truth = mean_log_likelihood(space, graph, truth, missing)
     values = {
         "converged": found.converged,
         "loglik_gain": found.loglik - of_truth,

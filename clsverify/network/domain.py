@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..geometry.euclidean import Euclidean
-from ..geometry.hyperbolic import MAX_RADIUS, Hyperbolic
+from ..geometry.hyperbolic import Hyperbolic
 from ..geometry.manifold import Manifold, unit_rows
 from ..geometry.positions import project
 from ..geometry.sphere import Sphere
@@ -119,7 +119,7 @@ def _scale_of_effort(n: int) -> float:
 
 def _wider(manifold: Manifold) -> float:
     if isinstance(manifold, Hyperbolic):
-        return min(manifold.radius + 12, MAX_RADIUS)
+        return min(manifold.radius + 12, manifold.max_radius)
     return min(2 * manifold.radius, 1e6)
 
 

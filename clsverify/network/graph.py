@@ -18,7 +18,7 @@ from ..models.graphs import (
     is_networkx,
     square_matrix,
 )
-from ..models.space import MAX_NODES as MAX_SPARSE_NODES
+from ..models.matrices import MAX_SPARSE_NODES
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

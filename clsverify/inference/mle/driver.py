@@ -35,9 +35,9 @@ def drive(
         count(int(spent))
         return at, float(value), bool(converged)
     # Driven from here, the loop can also be interrupted and can report its progress.
-    state, wanted = _begin(start, objective.blur, method=method), jnp.array(True)
+    state, wanted = _begin(start, objective.smoothing, method=method), jnp.array(True)
     for _ in range(budget):
-        now, information = objective._replace(blur=state.blur), state.information
+        now, information = objective._replace(smoothing=state.smoothing), state.information
         value, gradient = over_strips(_value_and_gradient, now, state.trial, build=build)
         if wanted:
             information = over_strips(_information, now, state.trial, build=build)
@@ -79,7 +79,7 @@ def _loop(
     strips = jnp.array([0, len(objective.labels)])
 
     def step(state: Any) -> Any:
-        now = objective._replace(blur=state.blur)
+        now = objective._replace(smoothing=state.smoothing)
         value, gradient = now.value_and_gradient(state.trial, strips, build)
         information = lax.cond(
             state.wants_information(),
@@ -91,12 +91,12 @@ def _loop(
     def unfinished(state: Any) -> Array:
         return ~state.converged & (state.evaluations < budget)
 
-    state = lax.while_loop(unfinished, step, method.begin(start, objective.blur))
+    state = lax.while_loop(unfinished, step, method.begin(start, objective.smoothing))
     return state.outcome(), state.converged, state.evaluations
 
 
-def _first_state(start: Variables, blur: Array, *, method: Method) -> Any:
-    return method.begin(start, blur)
+def _first_state(start: Variables, smoothing: Array, *, method: Method) -> Any:
+    return method.begin(start, smoothing)
 
 
 @native

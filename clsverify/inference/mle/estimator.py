@@ -109,5 +109,4 @@ def _parted(space: LatentSpace, start: ArrayLike, n: int, rng: np.random.Generat
 
 def _scored(dyads: Dyads, space: LatentSpace, x: np.ndarray, converged: bool, spent: int) -> Fit:
     loglik = mean_log_likelihood(space, dyads.weights, x, dyads.missing)
-    loglik *= dyads.n * (dyads.n - 1) / 2 / dyads.observed
     return Fit(x, float(loglik), converged, spent, space)

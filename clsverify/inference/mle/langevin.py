@@ -19,7 +19,7 @@ class Schedule(NamedTuple):
     heat: float
     """At the start. At heat 1 the dynamics sample the posterior under a flat prior."""
     sharpening: float
-    """The factor by which each step shrinks the blur."""
+    """The factor by which each step shrinks the smoothing."""
     noise: Array
     """Standard normal numbers, more than one step needs."""
 
@@ -28,16 +28,16 @@ class Langevin(NamedTuple):
     """The state between evaluations; it is driven as `ascent.Ascent` is."""
 
     trial: Variables
-    blur: Array
+    smoothing: Array
     velocity: Array
     information: Information
     evaluations: Array
     converged: Array
 
     @classmethod
-    def begin(cls, start: Variables, blur: Array) -> "Langevin":
+    def begin(cls, start: Variables, smoothing: Array) -> "Langevin":
         still, zero = jnp.zeros_like(start.points), jnp.array(0, int)
-        return cls(start, blur, still, Information.empty(start), zero, jnp.array(False, bool))
+        return cls(start, smoothing, still, Information.empty(start), zero, jnp.array(False, bool))
 
     def wants_information(self) -> Array:
         return self.evaluations % 16 == 0
@@ -71,6 +71,6 @@ class Langevin(NamedTuple):
         moved = chart.confine(intended)
         velocity = chart.travel(moved - points, intended - points)
         return Langevin(
-            *(self.trial._replace(points=moved), self.blur * schedule.sharpening, velocity),
+            *(self.trial._replace(points=moved), self.smoothing * schedule.sharpening, velocity),
             *(information, self.evaluations + 1, self.converged),
         )

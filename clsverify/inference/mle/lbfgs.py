@@ -21,7 +21,7 @@ class Ascent(NamedTuple):
 
     trial: Variables
     """Where the objective is wanted next."""
-    blur: Array
+    smoothing: Array
     best: Variables
     value: Array
     gradient: Array
@@ -36,12 +36,12 @@ class Ascent(NamedTuple):
     converged: Array
 
     @classmethod
-    def begin(cls, start: Variables, blur: Array) -> "Ascent":
+    def begin(cls, start: Variables, smoothing: Array) -> "Ascent":
         zero, worst = jnp.zeros_like(_flat(start)), jnp.array(-jnp.inf, float)
         history = jnp.zeros((_MEMORY, len(zero)))
         return cls(
             trial=start,
-            blur=blur,
+            smoothing=smoothing,
             best=start,
             value=worst,
             gradient=zero,

@@ -53,7 +53,7 @@ class Objective(NamedTuple):
     """(2, m, size) random vectors, from which each node's two directions are made."""
     limits: Array
     """(2, 2): the least and the greatest `Variables.link`."""
-    blur: Array
+    smoothing: Array
     """The length over which distance's corner at 0 is rounded."""
 
     def link_at(self, values: Any) -> Link:
@@ -134,13 +134,13 @@ class Objective(NamedTuple):
     def in_search_precision(self, at: Variables, build: Build) -> tuple[Callable, Callable, Array]:
         """separation(first, second), logit(link values, distance), and the link's values."""
         manifold = jax.tree.map(lambda leaf: jnp.asarray(leaf, build.feature_dtype), self.manifold)
-        link, blur = jax.tree.map(
-            lambda leaf: jnp.asarray(leaf, build.dtype), (self.link, self.blur)
+        link, smoothing = jax.tree.map(
+            lambda leaf: jnp.asarray(leaf, build.dtype), (self.link, self.smoothing)
         )
         lowered = self._replace(link=link)
         # A user's formula may hold float64 constants, which would widen its result.
         return (
-            lambda a, b: manifold.chart().separation(a, b, blur).astype(build.dtype),
+            lambda a, b: manifold.chart().separation(a, b, smoothing).astype(build.dtype),
             lambda values, distance: lowered.link_at(values).logit(distance).astype(build.dtype),
             at.link.astype(build.dtype),
         )

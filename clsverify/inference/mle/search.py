@@ -25,7 +25,7 @@ _CANDIDATES = 192
 class Peak(NamedTuple):
     at: Variables
     value: float
-    """The total log-likelihood, with the blur at which it was climbed."""
+    """The total log-likelihood, with the smoothing at which it was climbed."""
     converged: bool
 
 
@@ -56,19 +56,25 @@ class Search:
     def leave(self, points: Array | np.ndarray) -> np.ndarray:
         return np.array(_leave(self.space.manifold, points))[: self.dyads.n]
 
-    def climb(self, start: Variables, blur: float, tolerance: float, budget: int) -> Peak:
+    def climb(self, start: Variables, smoothing: float, tolerance: float, budget: int) -> Peak:
         """Ascend until a few steps gain less than ``tolerance`` nats a node, or for ``budget``."""
         nats = tolerance * self.dyads.n
         return Peak(
             *drive(
-                Ascent, self._objective(start, blur), start, nats, budget, self.build, self._count
+                Ascent,
+                self._objective(start, smoothing),
+                start,
+                nats,
+                budget,
+                self.build,
+                self._count,
             )
         )
 
     def shake(
         self, start: Variables, heat: float, blurs: tuple[float, float], steps: int
     ) -> Variables:
-        """Run Langevin dynamics, cooling from ``heat`` and passing from one blur to the other."""
+        """Run Langevin dynamics, cooling from ``heat`` and passing from one smoothing to the other."""
         noise = self.rng.standard_normal(start.points.size + 4096)
         # NumPy's floats and Python's would each be compiled for.
         sharpening = float(blurs[1] / blurs[0]) ** (1 / steps)
@@ -76,62 +82,70 @@ class Search:
         objective = self._objective(start, blurs[0])
         return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
 
-    def relocate(self, at: Variables, blur: float) -> tuple[Variables, float]:
+    def relocate(self, at: Variables, smoothing: float) -> tuple[Variables, float]:
         """Offer each node the best of many candidate points."""
-        candidates, scores = self._candidates(at, blur)
+        candidates, scores = self._candidates(at, smoothing)
         best = scores.argmax(axis=1)
-        return self._take(at, candidates[:, best], scores[np.arange(len(best)), best], blur)
+        return self._take(at, candidates[:, best], scores[np.arange(len(best)), best], smoothing)
 
-    def hop(self, at: Variables, blur: float, heats: np.ndarray) -> Variables:
+    def hop(self, at: Variables, smoothing: float, heats: np.ndarray) -> Variables:
         """Anneal the nodes over the candidate points, with one sweep at each of ``heats``."""
-        sites, scores = self._candidates(at, blur)
+        sites, scores = self._candidates(at, smoothing)
         among = at._replace(points=padded(sites, at.points.shape))
-        logits, softplus = (table[: sites.shape[1]] for table in self._logits(among, sites, blur))
+        logits, softplus = (
+            table[: sites.shape[1]] for table in self._logits(among, sites, smoothing)
+        )
         places = heat_bath(self.dyads, logits, softplus, scores.argmax(axis=1), heats, self.rng)
         self._count(len(heats))
         # No gradient would part the nodes that share a site.
         points = sites[:, np.resize(places, self.dyads.size)]
-        points += 0.01 * min(blur, 1) * self.rng.standard_normal(points.shape)
+        points += 0.01 * min(smoothing, 1) * self.rng.standard_normal(points.shape)
         return at._replace(points=self.enter(self.leave(points)))
 
-    def cross(self, at: Variables, other: Variables, blur: float) -> tuple[Variables, float]:
+    def cross(self, at: Variables, other: Variables, smoothing: float) -> tuple[Variables, float]:
         """Offer each node its place in another layout."""
-        return self._take(at, other.points, self._node_scores(at, other.points, blur), blur)
+        return self._take(
+            at, other.points, self._node_scores(at, other.points, smoothing), smoothing
+        )
 
-    def _candidates(self, at: Variables, blur: float) -> tuple[np.ndarray, np.ndarray]:
+    def _candidates(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
         """Points, mostly of other nodes, and every node's score at each, which is one product."""
         n, count = self.dyads.n, min(_CANDIDATES, self.dyads.size)
         unvisited = self._anywhere[:, self.rng.permutation(self.dyads.size)[: count // 4]]
         occupied = at.points[:, self.rng.permutation(max(n, count))[: count - count // 4] % n]
         points = np.hstack([unvisited, occupied])
-        logits, softplus = (table[:n] for table in self._logits(at, points, blur))
+        logits, softplus = (table[:n] for table in self._logits(at, points, smoothing))
         return points, self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
 
-    def _logits(self, at: Variables, points: np.ndarray, blur: float) -> Iterator[np.ndarray]:
+    def _logits(self, at: Variables, points: np.ndarray, smoothing: float) -> Iterator[np.ndarray]:
         """The logits of the nodes against ``points``, and their softplus."""
-        return map(np.asarray, _against(self._objective(at, blur), at, points, build=self.build))
+        return map(
+            np.asarray, _against(self._objective(at, smoothing), at, points, build=self.build)
+        )
 
     def _take(
-        self, at: Variables, offers: Any, scores: np.ndarray, blur: float
+        self, at: Variables, offers: Any, scores: np.ndarray, smoothing: float
     ) -> tuple[Variables, float]:
         """The layout with every offer taken that gains by itself, and the gain per node."""
-        gains = scores - self._node_scores(at, None, blur)
+        gains = scores - self._node_scores(at, None, smoothing)
         movers, points = np.flatnonzero(gains > 0.01), np.array(at.points)
         points[:, movers] = offers[:, movers]
         return at._replace(points=points), float(gains[movers].sum()) / self.dyads.n
 
-    def _node_scores(self, at: Variables, moved: Any, blur: float) -> np.ndarray:
+    def _node_scores(self, at: Variables, moved: Any, smoothing: float) -> np.ndarray:
         self._count(1)
-        scores = over_strips(_node_scores, self._objective(at, blur), at, moved, build=self.build)
+        scores = over_strips(
+            _node_scores, self._objective(at, smoothing), at, moved, build=self.build
+        )
         return scores[: self.dyads.n]
 
-    def _objective(self, at: Variables, blur: float) -> Objective:
+    def _objective(self, at: Variables, smoothing: float) -> Objective:
         limits = np.where(self.limits[0] < self.limits[1], self.limits, at.link)
-        if blur > 1:
-            # Blur crowds the distances together. A link that grew steep enough to tell them apart
-            # would ruin the layout at the next blur.
+        if smoothing > 1:
+            # Smoothing crowds the distances together. A link that grew steep enough to tell them apart
+            # would ruin the layout at the next smoothing.
             limits[0, 1] = max(limits[0, 1], min(at.link[1], np.log(0.5)))
-        parts: Any = self.dyads.labels, self._probes, limits, np.float64(blur)
+        parts: Any = self.dyads.labels, self._probes, limits, np.float64(smoothing)
         return Objective(self.space.manifold, self.space.link, *parts)
 
     def _count(self, evaluations: int) -> None:

@@ -1,7 +1,7 @@
 """How the moves of the search are combined to reach the best local optimum.
 
 Local optima come mostly from the corner that distance has at each node. So the search first rounds
-those corners over a long blur, where there are few optima, and follows its peak as the blur
+those corners over a long smoothing, where there are few optima, and follows its peak as the smoothing
 shrinks. Only if the landscape shows itself rugged does it go on to other starts, hops and shaking.
 """
 
@@ -37,7 +37,7 @@ class Strategy:
         manifold, reach = search.space.manifold, search.space.link.reach
         self.unit = min(reach, manifold.radius, 5.0) / 5
         self.slight = 0.1 * self.unit
-        self.coarse = manifold.chart().coarsest_blur(min(reach, 2 * manifold.radius))
+        self.coarse = manifold.chart().coarsest_smoothing(min(reach, 2 * manifold.radius))
         dyads = search.dyads
         density = dyads.degrees.sum() / (2 * dyads.observed)
         self.null = -dyads.observed * (special.entr(density) + special.entr(1 - density))
@@ -65,7 +65,7 @@ class Strategy:
     def _sharpen(self, start: Variables) -> Peak:
         at, before = start, self.search.evaluations
         if self.coarse > self.search.space.link.reach:
-            # In a space that spreads this fast, a longer blur is better still; but it pushes close
+            # In a space that spreads this fast, a longer smoothing is better still; but it pushes close
             # pairs past the threshold, which only a soft link forgives.
             at = self._climb(self._softened(start, 0.5), 2 * self.coarse).at
             at = at._replace(link=np.where(np.less(*self.search.limits), at.link, start.link))
@@ -73,9 +73,9 @@ class Strategy:
         # A short climb means that the start was near a good peak already.
         if self.search.evaluations - before > _SHORT_CLIMB:
             peak = self._relocate(peak, self.coarse, self.rounds)
-        blur = self.coarse
-        while (blur := blur / 2.2) > 7 * self.slight:
-            peak = self._climb(peak.at, blur)
+        smoothing = self.coarse
+        while (smoothing := smoothing / 2.2) > 7 * self.slight:
+            peak = self._climb(peak.at, smoothing)
         return self._climb(peak.at, self.slight)
 
     def _softened(self, at: Variables, temperature: float) -> Variables:
@@ -125,14 +125,14 @@ class Strategy:
         crossed, gain = self.search.cross(best.at, worse.at, self.slight)
         return _better(best, self._climb(crossed, self.slight)) if gain else best
 
-    def _relocate(self, peak: Peak, blur: float, rounds: int) -> Peak:
+    def _relocate(self, peak: Peak, smoothing: float, rounds: int) -> Peak:
         for _ in range(rounds):
-            moved, gain = self.search.relocate(peak.at, blur)
+            moved, gain = self.search.relocate(peak.at, smoothing)
             self.jumps += gain
             if gain < _ROUGH:
                 break
             # Nodes that move together can spoil each other's gains.
-            after = self._climb(moved, blur)
+            after = self._climb(moved, smoothing)
             if after.value < peak.value + _ROUGH * self.search.dyads.n:
                 return _better(peak, after)
             peak = after
@@ -144,8 +144,8 @@ class Strategy:
     def _is_noisy(self, peak: Peak) -> bool:
         return peak.value < (1 - _NOISY) * self.null
 
-    def _climb(self, start: Variables, blur: float, budget: int = _STAGE_BUDGET) -> Peak:
-        return self.search.climb(start, blur, _ROUGH, budget)
+    def _climb(self, start: Variables, smoothing: float, budget: int = _STAGE_BUDGET) -> Peak:
+        return self.search.climb(start, smoothing, _ROUGH, budget)
 
     def _finish(self, start: Variables) -> Peak:
         return self.search.climb(start, 1e-3 * self.unit, _FINE, _LAST_BUDGET)

@@ -1,0 +1,73 @@
+"""Sums over all dyads of a sparse model, from a sample that favours the likely ones.
+
+Close dyads are all taken. A far one is taken with a probability in proportion to a bound on its
+edge probability, and weighted by the inverse: Horvitz and Thompson's unbiased estimator.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._jax.precision import float64
+from ..geometry.cells import CellTree
+from .links import Link
+
+BLOCK = 4
+"""Dyads are drawn in blocks of 4 × 4 nodes, which costs far less than drawing them one by one."""
+
+_TABLE_SIZE = 2**15
+_BLOCKS_PER_CELL_PAIR = 4.0
+"""Fewer would give tighter bounds, but a longer walk over the tree."""
+
+
+class Blocks(NamedTuple):
+    """A sample of blocks of dyads. Nodes are numbered by their place in the tree's order."""
+
+    first: np.ndarray
+    """(BLOCK, count). A number of n or more is no node."""
+    second: np.ndarray
+    weight: np.ndarray
+    """1/2 for a leaf with itself, as that block holds each of its dyads twice."""
+    certain: np.ndarray
+    """Whether every sample holds the block."""
+
+
+@float64
+def hazard_bound(link: Link, diameter: float) -> Callable[[np.ndarray], np.ndarray]:
+    """A table that bounds −ln(1 − P) = softplus(λ) from above, at a given distance and beyond."""
+    step = diameter / (_TABLE_SIZE - 1)
+    # A hair short of each step, so that rounding in a distance cannot break the bound.
+    distances = step * (1 - 1e-9) * np.arange(_TABLE_SIZE)
+    with np.errstate(divide="ignore"):
+        hazards = np.logaddexp(0, np.asarray(link.logit(distances)))  # type: ignore[arg-type]
+    table = np.maximum.accumulate(hazards[::-1])[::-1]
+    return lambda distance: table[np.minimum(distance / step, _TABLE_SIZE - 1).astype(int)]
+
+
+def sample_blocks(
+    tree: CellTree,
+    bound: Callable[[np.ndarray], np.ndarray],
+    oversampling: float,
+    rng: np.random.Generator,
+) -> Iterator[Blocks]:
+    """Blocks drawn independently, each dyad about min(1, oversampling · bound) times."""
+    lanes = np.arange(BLOCK)[:, None]
+    for size, first, second, bounds in tree.pairs(bound, _BLOCKS_PER_CELL_PAIR / oversampling):
+        stride, rates = size // BLOCK, oversampling * bounds
+        if stride == 1:
+            rates = np.where(first == second, 1, np.minimum(rates, 1))
+            drawn = np.flatnonzero(rng.random(len(rates)) < rates)
+            certain = rates[drawn] == 1
+        else:
+            drawn = np.repeat(np.arange(len(rates)), rng.poisson(rates * stride**2))
+            certain = np.zeros(len(drawn), bool)
+        first, second = first[drawn], second[drawn]
+        # A block takes evenly spaced nodes of each cell, so that it represents the whole pair.
+        offsets = rng.integers(stride, size=(2, len(drawn)))
+        yield Blocks(
+            size * first + offsets[0] + stride * lanes,
+            size * second + offsets[1] + stride * lanes,
+            np.where(first == second, 0.5, 1 / rates[drawn]),
+            certain,
+        )

@@ -1,0 +1,2 @@
+description: Two equal clusters one threshold apart
+_target_: clsverify.models.densities:two_clusters
