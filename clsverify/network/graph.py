@@ -184,7 +184,7 @@ def from_arcs(
     unknown, dropped = arcs[:0], list(dropped)
     if weights is not None:
         unknown, present = arcs[np.isnan(weights)], np.abs(weights) > 0
-        if zeros := np.count_nonzero(weights == 0):
+        if zeros := int((weights == 0).sum()):
             dropped.append(f"{counted(zeros, 'row')} of weight 0")
         arcs = arcs[present]
         if negative := np.count_nonzero(weights < 0):

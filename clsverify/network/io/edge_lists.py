@@ -1,171 +1,211 @@
-"""Edge lists: SNAP's, KONECT's, and tables with or without a header."""
+"""Tables with one edge a row, with or without a header."""
 
 import dataclasses
-import itertools
 import re
-from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+import unicodedata
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..._utils.errors import InputError
-from ..graph import Network, check_size, counted, from_arcs
-from .cells import is_number, tie_value
-from .doubts import check_columns, check_outer_rows, check_row_per_node, check_zeros, name_notes
-from .headers import declared_nodes, header_columns, is_header, named_ends, plain_name
-from .rows import Rows
+from ..graph import Network, check_size, counted, from_arcs, numbered
+from . import ambiguity, headers
+from .konect import final_edges, konect_header
+from .rows import BLANK, Rows, Vocabulary, is_number, number_nodes
 
-_MOST_TITLE_ROWS = 10
-
-
-class EdgeTable(NamedTuple):
-    sources: list[str]
-    targets: list[str]
-    weights: list[str]
-    """Empty if no column is known to hold weights."""
-    lines: list[int]
-    dropped: list[str]
-    declared: int | None
-    """The number of nodes in a size line."""
+MIN_TWO_MODE_ROWS = 6
+"""In a shorter list, two columns often share no node by chance."""
 
 
-def read_edge_list(rows: Rows, header: bool | None, columns: Sequence[str | int] | None) -> Network:
-    table = edge_table(rows, header, columns)
-    sources, targets, dropped, notes = table.sources, table.targets, table.dropped, []
-    konect = re.match(r"%\s*(a?sym|bip)\b", rows.comments[0]) if rows.comments else None
-    kind = konect[1] if konect else None
-    if kind == "bip":
-        sources, targets = [f"left {s}" for s in sources], [f"right {t}" for t in targets]
+def read_edge_list(
+    rows: Rows, header: bool | None, columns: Sequence[str | int] | None, two_mode: bool | None
+) -> Network:
+    konect, dropped, notes = konect_header(rows), [], []
+    if titles := headers.title_rows(rows):
+        dropped.append(f"the title on line {rows.lines[0]}")
+        rows = rows[titles:]
+    _check_shape(rows, columns)
+    declared = headers.declared_nodes(rows) if header is None and not konect else None
+    rows, names = (rows[1:], []) if declared else _split_header(rows, header, columns)
+    ends = headers.node_columns(names)
+    chosen = _chosen(columns, names, rows) if columns else ends + headers.weight_column(names, ends)
+    check_widths(rows, names)
+    causes = _ambiguities(rows, names, chosen, header, settled=bool(columns or konect))
+    if cause := next(filter(None, causes), None):
+        raise rows.refusal(cause, names or headers.commented_names(rows))
+    if others := [k for k in range(rows.width) if k not in chosen and rows.column(k).any()]:
+        kind = "" if names else " (weights or labels)"
+        dropped.append(counted(len(others), "other column") + kind)
+
+    weights = _weights(rows, chosen[2]) if len(chosen) > 2 else None
+    if konect and konect.dynamic and not columns:
+        weights = final_edges(rows, konect)
+        notes.append("Edges are added and removed over time: this is the network at the end.")
+    first, second = rows.occurring(chosen[0]), rows.occurring(chosen[1])
+    check_size(int((first | second).sum()))
+    notes += _spelling_notes(rows.vocabulary, first | second)
+    disjoint = not (first & second).any()
+    repeating = all(1 < column.sum() < len(rows) for column in (first, second))
+    if (
+        two_mode is None
+        and not konect
+        and disjoint
+        and repeating
+        and len(rows) >= MIN_TWO_MODE_ROWS
+    ):
+        two_mode = True
+        notes.append(
+            "No node is in both columns, so the network is taken as two-mode, and two nodes of "
+            "one column as no dyad. If they could be joined, give --two-mode no."
+        )
+    sizes = konect.sizes if konect else (declared or 0, 0)
+    codes, sides = np.column_stack([rows.column(end) for end in chosen[:2]]), None
+    if (konect and konect.kind == "bip") or (two_mode and not disjoint):
+        nodes, arcs, sides = _numbered_apart(rows.vocabulary, codes, sizes)
         notes.append("The two sides are numbered apart, so nodes are named 'left 1', 'right 1', ….")
-    ends = list(itertools.chain.from_iterable(zip(sources, targets, strict=True)))
-    names = list(dict.fromkeys(ends))
-    if table.declared and table.declared > len(names):
-        check_size(table.declared)
-        first = int("0" not in names)
-        everyone = [str(first + index) for index in range(table.declared)]
-        names = list(dict.fromkeys(names + everyone)) if set(names) <= set(everyone) else names
-    check_size(len(names))
-    notes += name_notes(names)
-    places = {name: place for place, name in enumerate(names)}
-    arcs = np.fromiter(map(places.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
-    weights = _weights(table) if table.weights else None
-    directed = {"sym": False, "bip": False, "asym": True}.get(kind or "")
-    network = from_arcs(names, arcs, weights, directed=directed, dropped=dropped)
+    else:
+        nodes, arcs = number_nodes(rows.vocabulary, codes)
+        if two_mode:
+            sides = np.isin(np.arange(len(nodes)), arcs[:, 1])
+        else:
+            nodes += _unlisted(nodes, sizes[0])
+    del codes
+    directed = konect.kind == "asym" if konect else None
+    network = from_arcs(nodes, arcs, weights, directed=directed, sides=sides, dropped=dropped)
     return dataclasses.replace(network, notes=tuple(notes))
 
 
-def edge_table(
-    rows: Rows, header: bool | None, columns: Sequence[str | int] | None, check: bool = True
-) -> EdgeTable:
-    """The columns that matter; with ``check``, unless another choice of them is as likely."""
-    start = _title_rows(rows)
-    dropped = [f"the title on line {rows.lines[0]}"] * bool(start)
-    cells, lines = rows.cells[start:], rows.lines[start:]
-    declared, names = None, None
-    if _has_row_numbers(cells):
-        cells, header = [["", *cells[0]], *cells[1:]], True
-    if len(cells[0]) < 2:
-        raise InputError(f"line {lines[0]} has one name, and an edge needs two")
-    if header is None and (declared := declared_nodes(cells[0], cells[1:], lines[0])):
-        cells, lines = cells[1:], lines[1:]
-    elif header or (header is None and _names_columns(cells, lines[0], columns)):
-        names = cells[0]
-        kept = [index for index, row in enumerate(cells) if row != names]
-        cells, lines = [cells[index] for index in kept], [lines[index] for index in kept]
-        if not cells:
-            raise InputError("it holds a header and no edges")
-        if all(map(is_number, names)):
-            names = None
-    _check_widths(cells, lines, names, rows.separator)
-    chosen = _chosen(columns, names, cells) if columns else header_columns(names or ["a", "b"])
-    table = [list(column) for column in itertools.zip_longest(*cells, fillvalue="")]
-    table += [[""] * len(cells)] * (max(chosen) + 1 - len(table))
-    for column in chosen[:2]:
-        if "" in table[column]:
-            line = lines[table[column].index("")]
-            raise InputError(f"line {line} has no name in column {column + 1}")
-    others = {i: each for i, each in enumerate(table) if i not in chosen and any(each)}
-    if check and not columns:
-        if not (names and named_ends(names)):
-            check_columns(table, chosen, others, spaced=rows.separator == " " and not names)
-            check_row_per_node(table, chosen, names)
-        if len(chosen) == 2:
-            check_zeros(chosen, others, names, lines)
-        check_outer_rows(table[chosen[0]], table[chosen[1]], lines, first=header is not False)
-    if others:
-        dropped.append(counted(len(others), "other column") + " (weights or labels)" * (not names))
-    weights = table[chosen[2]] if len(chosen) > 2 else []
-    return EdgeTable(table[chosen[0]], table[chosen[1]], weights, lines, dropped, declared)
+def _split_header(
+    rows: Rows, header: bool | None, columns: Sequence[str | int] | None = None
+) -> tuple[Rows, list[str]]:
+    """The rows of edges, and the columns' names if a first row or a comment gives them."""
+    first, commented = rows.row(0), headers.commented_names(rows)
+    if headers.has_row_numbers(rows):
+        return rows[1:], ["", *first]
+    wanted = {headers.plain_name(str(name)) for name in columns or [] if not str(name).isdecimal()}
+    if not header and not headers.named_ends(first):
+        known = wanted and wanted <= set(map(headers.plain_name, commented))
+        if known or headers.named_ends(commented):
+            return rows, commented
+    if header is None:
+        header = bool(wanted) or headers.is_header(rows)
+    if not header:
+        return rows, []
+    body = headers.without_header(rows, headers.node_columns(first))
+    if not len(body):
+        raise InputError("it holds a header and no edges")
+    return body, [] if all(map(is_number, first)) else first
 
 
-def _names_columns(cells: list[list[str]], line: int, columns: Sequence[str | int] | None) -> bool:
-    by_name = any(not str(column).isdecimal() for column in columns or [])
-    return by_name or is_header(cells[0], cells[1:], line)
+def _check_shape(rows: Rows, columns: Sequence[str | int] | None) -> None:
+    """Refuse many edges on one line. A weight and a time, or a header, may widen a short table."""
+    numeric = not columns and rows.vocabulary.numeric[rows.row_codes(0)].any()
+    limit = min(max(4, len(rows)), headers.MAX_COLUMNS) if numeric else headers.MAX_COLUMNS
+    if rows.width > (3 if len(rows) == 1 and not columns else limit):
+        cure = f"; or, {ambiguity.ASK_LISTS}" if len(rows) > 2 else ""
+        line = rows.lines[rows.widths.argmax()]
+        raise rows.refusal(f"line {line} has {rows.width:,} cells: give one edge a line{cure}")
+    if rows.widths[0] < 2:
+        raise rows.refusal(f"line {rows.lines[0]} has one name, and an edge needs two")
 
 
-def _has_row_numbers(cells: list[list[str]]) -> bool:
-    """R numbers the rows of a table, and gives that column no name."""
-    width, worded = len(cells[0]) + 1, not any(map(is_number, cells[0]))
-    numbered = (len(row) == width and row[0] == str(k) for k, row in enumerate(cells[1:], 1))
-    return worded and width > 2 and len(cells) > 2 and all(numbered)
-
-
-def _title_rows(rows: Rows) -> int:
-    """How many rows stand above a header, or cannot be edges."""
-    head = rows.cells[: _MOST_TITLE_ROWS + 1]
-    numeric = all(map(is_number, rows.cells[-1][:2]))
-    start = 0
-    for index, row in enumerate(head[:-1]):
-        if named_ends(row) or _has_row_numbers(rows.cells[index:]):
-            return index
-        prose = numeric and not any(map(is_number, row[:2])) and len(row) != len(rows.cells[-1])
-        if index == start and (not any(row[1:]) or (prose and rows.separator.isspace())):
-            start += 1
-        elif numeric and any(map(is_number, row[:2])):
-            break
-    return start
-
-
-def _check_widths(
-    cells: list[list[str]], lines: list[int], names: list[str] | None, separator: str
-) -> None:
+def check_widths(rows: Rows, names: Sequence[str]) -> None:
     """Rows may leave off empty cells under a header; any other difference is a fault."""
-    widths = Counter(map(len, cells))
-    usual = widths.most_common(1)[0][0]
+    usual = max(int(np.bincount(rows.widths).argmax()), 2)
     if names:
-        usual = min(usual, len(names)) if separator == " " else len(names)
-    if set(widths) == {usual}:
-        return
-    for line, row in zip(lines, cells, strict=True):
-        if any(row[usual:]) or (len(row) < usual and not names) or len(row) < 2:
-            parted = {" ": "spaces", "\t": "tabs"}.get(separator, repr(separator))
-            raise InputError(
-                f"line {line} has {counted(len(row), 'cell')} where others have {usual}: give "
-                f"one edge a line, and put names that hold {parted} in quotation marks"
-            )
+        usual = min(usual, len(names)) if rows.separator == " " else len(names)
+    odd, long = rows.widths < (2 if names else usual), np.flatnonzero(rows.widths > usual)
+    odd[long[rows[long].cells(usual)[0]]] = True
+    if odd.any():
+        parted = {" ": "spaces", "\t": "tabs"}.get(rows.separator, repr(rows.separator))
+        cure = f"give one edge a line, and put names that hold {parted} in quotation marks"
+        if rows.occurring(0).sum() == len(rows) > 2:
+            cure = f"{ambiguity.ASK_LISTS}; otherwise {cure}"
+        line, width = rows.lines[odd.argmax()], rows.widths[odd.argmax()]
+        raise rows.refusal(f"line {line} has {counted(width, 'cell')}, not {usual}: {cure}", names)
 
 
-def _chosen(
-    columns: Sequence[str | int], names: list[str] | None, cells: list[list[str]]
-) -> list[int]:
-    width, known = max(map(len, cells)), [plain_name(name) for name in names or []]
-    found = []
+def _ambiguities(
+    rows: Rows, names: list[str], chosen: list[int], header: bool | None, *, settled: bool
+) -> Iterator[str | None]:
+    """The reasons why the rows may not be edges between the ``chosen`` columns."""
+    ends = chosen[:2]
+    if not settled and not headers.named_ends(names):
+        if re.fullmatch(r"\([^)]*", rows.row(0)[0]):
+            yield "its names are tuples such as (0, 1): put them in quotation marks"
+        yield ambiguity.neighbour_lists(rows, names)
+        yield ambiguity.other_node_columns(rows, names, ends)
+        yield ambiguity.node_attributes(rows, names, ends)
+    for end in ends:
+        if (blank := rows.column(end) == BLANK).any():
+            yield f"line {rows.lines[blank.argmax()]} has no name in column {end + 1}"
+    if not settled:
+        if chosen == ends:
+            yield ambiguity.zeros(rows, names, ends)
+        if header is not False:
+            yield ambiguity.outer_row(rows, ends, 0)
+        yield ambiguity.outer_row(rows, ends, -1)
+    yield ambiguity.commented_edge(rows)
+
+
+def _chosen(columns: Sequence[str | int], names: list[str], rows: Rows) -> list[int]:
+    """The columns, given by name or by number from 1, as numbers from 0."""
+    known, found = [headers.plain_name(name) for name in names], []
     for column in map(str, columns):
-        if column.isdecimal() and 1 <= int(column) <= width:
+        if column.isdecimal() and 1 <= int(column) <= max(rows.width, len(names)):
             found.append(int(column) - 1)
-        elif plain_name(column) in known:
-            found.append(known.index(plain_name(column)))
+        elif headers.plain_name(column) in known:
+            found.append(known.index(headers.plain_name(column)))
         else:
-            choices = ", ".join([*filter(None, names or []), f"1 to {width}"])
-            raise InputError(f"it has no column {column!r}: choose from {choices}")
+            raise rows.refusal(f"it has no column {column!r}", names)
     if len(found) not in (2, 3) or len(set(found)) < len(found):
         raise InputError("--columns takes two different columns of nodes, then at most a weight's")
     return found
 
 
-def _weights(table: EdgeTable) -> np.ndarray:
-    """A blank weight is an edge, and NA a dyad that was not observed."""
-    meanings = {cell: tie_value(cell) for cell in set(table.weights)}
-    values = {cell: 1.0 if value is None else value for cell, value in meanings.items()}
-    return np.array([values[cell] for cell in table.weights])
+def _weights(rows: Rows, column: int) -> np.ndarray:
+    """A blank or a word is an edge, and NA a dyad that was not observed."""
+    values = rows.vocabulary.values
+    return np.where(np.isinf(values), 1, values)[rows.column(column)]
+
+
+def _numbered_apart(
+    vocabulary: Vocabulary, codes: np.ndarray, sizes: tuple[int, int]
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Names, arcs and sides, where one number may stand for a node of each side."""
+    left, sources = number_nodes(vocabulary, codes[:, 0])
+    right, targets = number_nodes(vocabulary, codes[:, 1])
+    left += _unlisted(left, sizes[0])
+    right += _unlisted(right, sizes[1])
+    names = [f"left {name}" for name in left] + [f"right {name}" for name in right]
+    sides = np.arange(len(names)) >= len(left)
+    return names, np.column_stack([sources, targets + len(left)]), sides
+
+
+def _unlisted(names: list[str], declared: int) -> list[str]:
+    """The isolated nodes, if the others are numbered from 0 or 1 within the declared size."""
+    if declared <= len(names):
+        return []
+    known = set(names)
+    absent = [name for name in numbered(declared, 0 if "0" in known else 1) if name not in known]
+    return absent if len(absent) + len(names) == declared else []
+
+
+def _spelling_notes(vocabulary: Vocabulary, nodes: np.ndarray) -> list[str]:
+    """Names are text, but two that differ only in case, or as 7 and 7.0, may be a slip."""
+    seen: dict[str, str] = {}
+    notes = []
+    if (pointed := nodes & vocabulary.matching(r"\d+\.0")).any():
+        whole = set(vocabulary.texts(np.flatnonzero(nodes & ~pointed)))
+        for name in vocabulary.texts(np.flatnonzero(pointed)):
+            if name[:-2] in whole:
+                raise InputError(f"it names both {name[:-2]} and {name}: spell each node one way")
+    for name in vocabulary.texts(np.flatnonzero(nodes & ~vocabulary.numeric)):
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (twin := seen.setdefault(key, name)) != name:
+            notes.append(f"Names are taken as typed, so {twin!r} and {name!r} are two nodes.")
+            break
+    blanks = nodes & (np.isnan(vocabulary.values) | vocabulary.matching("-"))
+    for name in vocabulary.texts(np.flatnonzero(blanks)[:1]):
+        notes.append(f"{name!r} is taken as one node's name; if it means no node, delete its rows.")
+    return notes

@@ -1,27 +1,28 @@
-"""Tells the rows that head an edge list (titles, column names, a size line) from its edges."""
+"""Tells the rows that head a table (titles, column names, a size line) from its edges."""
 
 import re
 from collections.abc import Sequence
 
-from ..._utils.errors import InputError
-from .cells import is_number
+import numpy as np
 
-_ENDS = [
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "trg"),
-    ("source", "destination"),
-    ("origin", "destination"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("ego", "alter"),
-    ("tail", "head"),
-]
+from .rows import Rows, is_number
+
+_ENDS = {
+    "source": ("target", "destination"),
+    "from": ("to",),
+    "src": ("dst", "dest", "trg"),
+    "origin": ("destination",),
+    "sender": ("receiver", "recipient"),
+    "ego": ("alter",),
+    "tail": ("head",),
+    "who": ("whom",),
+}
 _WEIGHTS = ("weight", "value", "count", "tie", "edge", "link", "connected", "w")
 ROW_NUMBERS = ("", "id", "index", "row", "edge", "edgeid", "unnamed0")
-_ASK = "say whether it is no edge, with --header yes or --header no"
+MAX_COLUMNS = 1000
+"""Of a table of edges. A wider one is a matrix, or has many edges on a line."""
+_MAX_TITLE_ROWS = 10
+ASK_HEADER = "give --header yes if it is no edge, or --header no if it is one"
 
 
 def plain_name(cell: str) -> str:
@@ -30,96 +31,119 @@ def plain_name(cell: str) -> str:
 
 def named_ends(row: Sequence[str]) -> list[int] | None:
     """The two columns of nodes, if the row gives them their usual names."""
-    for names in (
-        [plain_name(cell) for cell in row],
-        [re.sub(r"(node)?(id|name)?$", "", plain_name(cell), count=1) for cell in row],
-    ):
-        for ends in _ENDS:
-            if set(ends) <= set(names):
-                return [names.index(end) for end in ends]
+    plain = [plain_name(cell) for cell in row[:MAX_COLUMNS]]
+    for names in (plain, [re.sub(r"(node)?(id|name)?$", "", name, count=1) for name in plain]):
+        for first, seconds in _ENDS.items():
+            if first in names and (found := [name for name in seconds if name in names]):
+                return [names.index(first), names.index(found[0])]
     return None
 
 
-def header_columns(row: Sequence[str]) -> list[int]:
-    """The columns of the two nodes, and of the weight if there is one."""
-    names = [plain_name(cell) for cell in row]
-    first = int(len(row) > 2 and names[0] in ROW_NUMBERS)
-    ends = named_ends(row) or [first, first + 1]
-    weights = [i for i, name in enumerate(names) if name in _WEIGHTS and i not in [*ends, 0]]
-    return ends + weights[:1]
+def node_columns(names: Sequence[str]) -> list[int]:
+    """Those with the usual names, else the first two after any column of row numbers."""
+    numbered = len(names) > 2 and plain_name(names[0]) in ROW_NUMBERS
+    return named_ends(names) or ([1, 2] if numbered else [0, 1])
 
 
-def is_header(row: list[str], body: list[list[str]], line: int) -> bool:
+def weight_column(names: Sequence[str], ends: Sequence[int]) -> list[int]:
+    """The first other column that is named as a weight, if there is one."""
+    plain = [(k, plain_name(name)) for k, name in enumerate(names) if k not in ends]
+    return [k for k, name in plain if name in _WEIGHTS and (k or name not in ROW_NUMBERS)][:1]
+
+
+def title_rows(rows: Rows) -> int:
+    """How many rows stand above a header, or cannot be edges."""
+    last, count = rows.vocabulary.numeric[rows.row_codes(-1)], 0
+    for index in range(min(_MAX_TITLE_ROWS + 1, len(rows) - 1)):
+        row = rows.vocabulary.texts(rows.row_codes(index)[:MAX_COLUMNS])
+        # A title such as "Flights from Oslo to Rome" has the usual names, but too many words.
+        if max(named_ends(row) or [len(last)]) < len(last) or has_row_numbers(rows[index:]):
+            above = rows[count:index].occurring(0)
+            return count if index > count and above[rows[index:].cells()[1]].any() else index
+        # The labels above a matrix may leave out its corner.
+        unlike = len(row) != len(last) and not len(last) - 1 == rows.widths[index] > 2
+        prose = rows.separator.isspace() and unlike and not any(map(is_number, row[:2]))
+        if index == count and (not any(row[1:]) or not any(row[:2]) or (prose and last[1:2].any())):
+            count += 1
+    return count
+
+
+def has_row_numbers(rows: Rows) -> bool:
+    """R numbers the rows of a table, and gives that column no name."""
+    if len(rows) < 3 or rows.widths[0] < 2 or (rows.widths[1:] != rows.widths[0] + 1).any():
+        return False
+    counts = (rows.vocabulary.values[rows[1:].column(0)] == np.arange(1, len(rows))).all()
+    return counts and not rows.vocabulary.numeric[rows.row_codes(0)].any()
+
+
+def commented_names(rows: Rows) -> list[str]:
+    """The cells of the last comment above the rows, if it has one for each column."""
+    above = [text for line, text in rows.comments.items() if line < rows.lines[0]]
+    cells = "".join(above[-1:]).strip().lstrip("#% ").split(rows.separator.strip(" ") or None)
+    return [cell.strip() for cell in cells] if len(cells) == rows.width else []
+
+
+def is_header(rows: Rows) -> bool:
     """Whether the first row names the columns; `InputError` if that cannot be told."""
-    body = [each for each in body if each != row]
-    ends = header_columns(row)[:2]
-    nodes = {each[end] for each in body for end in ends if end < len(each)}
-    recurs = any(row[end] in nodes for end in ends)
+    row, codes, vocabulary = rows.row(0), rows.row_codes(0), rows.vocabulary
+    ends = node_columns(row)
+    body = without_header(rows, ends)
+    nodes = body.occurring(*ends)
+    recurs = nodes[codes[ends]].any()
     if named_ends(row) or (len(row) > 2 and not row[0]):
         if not recurs:
             return True
-    elif recurs or not body or any(is_number(row[end]) for end in ends):
+    elif recurs or not len(body) or vocabulary.numeric[codes[ends]].any():
         return False
-    elif _heads_numbers(row, body):
+    elif any(_heads_numbers(code, body, column) for column, code in enumerate(codes)):
         return True
-    elif stem := _stem_of_twins(row[ends[0]], row[ends[1]]):
-        if not any(plain_name(node).startswith(stem) for node in nodes):
+    elif stem := stem_of_twins(row[ends[0]], row[ends[1]]):
+        if not (nodes & vocabulary.matching(rf"(?i:\W*{stem}).*")).any():
             return True
-    elif any(map(is_number, row)) or _shape(row[0]) in map(_shape, filter(_has_digit, nodes)):
+    elif vocabulary.numeric[codes].any():
         return False
-    raise InputError(f"line {line}, {' '.join(row)[:80]!r}, may be a header or an edge: {_ASK}")
+    shown = " ".join(row)[:80]
+    raise rows.refusal(f"line {rows.lines[0]}, {shown!r}, may be a header: {ASK_HEADER}")
 
 
-def declared_nodes(row: list[str], body: list[list[str]], line: int) -> int | None:
-    """n, if the first row is a size line ``n m`` or ``n n m``."""
-    row = [cell for cell in row if cell]
-    if not body or not all(cell.isdecimal() and len(cell) < 19 for cell in row):
-        return None
-    if not (len(row) == 2 or (len(row) == 3 and row[0] == row[1])):
-        return None
-    n, m = int(row[0]), int(row[-1])
-    nodes = {cell for each in body for cell in each[:2]}
-    top = (
-        max(map(int, nodes)) if all(node.isdecimal() and len(node) < 19 for node in nodes) else None
-    )
-    exact = n == len(nodes) or (top is not None and n - top in (0, 1))
-    roomy = exact or (top is not None and n >= top)
-    counts_edges = len(body) in (m, 2 * m)
-    unlike_edge = len(row) != len(body[0]) or len(row) == 3 or (m > n and row[-1] not in nodes)
-    if counts_edges and roomy and unlike_edge and (exact or len(body) > 10):
-        return n
-    if len(body) > 3 and (
-        (counts_edges and roomy) or (exact and m > n + 1 and row[-1] not in nodes)
-    ):
-        raise InputError(
-            f"line {line} may be an edge, or give {n} nodes and {m} edges for the {len(body)} "
-            f"lines that follow: {_ASK}"
-        )
-    return None
+def without_header(rows: Rows, ends: Sequence[int]) -> Rows:
+    """Without the first row, and the repeats of it that joining files leaves."""
+    first, second = map(rows.column, ends)
+    repeats = (first == first[0]) & (second == second[0])
+    return rows[~repeats] if repeats[1:].any() else rows[1:]
 
 
-def _heads_numbers(row: list[str], body: list[list[str]]) -> bool:
-    """Whether a word stands above a column of numbers."""
-    return any(
-        plain_name(cell) not in ("", "na", "nan")
-        and not is_number(cell)
-        and all(is_number(each[column]) for each in body if column < len(each))
-        and column < len(body[0])
-        for column, cell in enumerate(row)
-    )
-
-
-def _stem_of_twins(first: str, second: str) -> str:
+def stem_of_twins(first: str, second: str) -> str:
     """What two names like gene1 and gene2 share; nothing for any other two."""
     first, second = plain_name(first), plain_name(second)
-    stem = first[:-1]
-    twins = stem == second[:-1] and first[-1:] + second[-1:] in ("12", "ab", "xy", "ij")
-    return stem * twins
+    if first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab", "xy", "ij"):
+        return first[:-1]
+    return ""
 
 
-def _has_digit(name: str) -> bool:
-    return any(map(str.isdigit, name))
+def _heads_numbers(code: int, body: Rows, column: int) -> bool:
+    """Whether a word stands above a column of numbers."""
+    numeric, below = body.vocabulary.numeric, body.occurring(column)
+    word = code and not numeric[code] and not np.isnan(body.vocabulary.values[code])
+    return bool(word and below.any() and numeric[below].all())
 
 
-def _shape(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
+def declared_nodes(rows: Rows) -> int | None:
+    """n, if the first row is a size line ``n m`` or ``n n m``."""
+    row, body = [cell for cell in rows.row(0) if cell], rows[1:]
+    if not len(body) or not re.fullmatch(r"(\d{1,18} )\1?\d{1,18}", " ".join(row)):
+        return None
+    n, m = int(row[0]), int(row[-1])
+    numbers = rows.vocabulary.values[body.occurring(0, 1)]
+    top = numbers.max(initial=0)
+    exact = n in (len(numbers), top, top + 1)
+    fits = len(body) in (m, 2 * m) and (exact or n >= top)
+    outsider = m > n and m not in numbers
+    if fits and (len(row) != body.widths[0] or len(row) == 3 or outsider) and (exact or m > 10):
+        return n
+    if len(body) > 3 and (fits or (exact and outsider and m > n + 1)):
+        raise rows.refusal(
+            f"line {rows.lines[0]} may be an edge, or give {n} nodes and {m} edges for the "
+            f"{len(body)} lines that follow: {ASK_HEADER}"
+        )
+    return None

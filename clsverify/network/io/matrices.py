@@ -1,127 +1,103 @@
-"""Adjacency matrices in delimited text, with labels on both sides, one or neither."""
-
-from typing import NoReturn
+"""Adjacency and incidence matrices in tables, with labels on both sides, one or neither."""
 
 import numpy as np
 
-from ..._utils.errors import InputError
-from ..graph import Network, from_matrix
-from .cells import is_number, tie_value
-from .headers import named_ends
-from .rows import Rows
-
-_MOST_TITLE_ROWS = 5
-_SAMPLE = 200
+from ..graph import Network, from_incidence, from_matrix, numbered
+from .headers import named_ends, plain_name, title_rows
+from .rows import BLANK, Rows
 
 
-def read_matrix(rows: Rows) -> Network | None:
-    """The network, or ``None`` if the rows are no matrix."""
-    width = max(map(len, rows.cells))
-    while width and not any(row[width - 1 : width] not in ([], [""]) for row in rows.cells):
-        width -= 1
-    if width >= 3 and len(rows.cells) <= width + 1 + _MOST_TITLE_ROWS:
-        for start in range(min(_MOST_TITLE_ROWS + 1, len(rows.cells) - 2)):
-            if network := _matrix([row[:width] for row in rows.cells[start:]], rows.lines[start:]):
-                return network
-            if not _is_title(rows.cells[start], rows.separator):
-                break
-    if _resembles_matrix(rows.cells, width):
-        raise InputError(
-            f"it looks like an adjacency matrix, but its {len(rows.cells)} rows and {width} "
-            "columns are no square of numbers with labels above and on the left; if it is an edge "
-            "list, say which columns hold the nodes, as in --columns 1,2"
-        )
-    return None
-
-
-def _resembles_matrix(cells: list[list[str]], width: int) -> bool:
-    """Whether the first two columns are more likely entries than nodes."""
-    if width < 4 or len(cells) < 3 or named_ends(cells[0]):
-        return False
-    body = [row for row in cells[1:_SAMPLE] if len(row) > 1]
-    entries = [cell for row in body for cell in row[1:width]]
-    cornered = not cells[0][0] and width > 5 and all(_value(cell) is not None for cell in entries)
-    second = [row[1] for row in body]
-    return cornered or all(
-        2 * sum(cell in ("0", "1", "0.0", "1.0", "") for cell in part) > len(part)
-        for part in (second, entries)
-    )
-
-
-def _is_title(row: list[str], separator: str) -> bool:
-    return not any(row[1:]) or (separator == " " and not is_number(row[0]))
-
-
-def _matrix(cells: list[list[str]], lines: list[int]) -> Network | None:
-    top, body = cells[0], cells[1:]
-    n, width = len(body), max(map(len, cells))
-    down = [row[0] for row in body]
-    across = top[-n:] if len(top) in (n, n + 1) else []
-    matched = set(across) == set(down) and len(set(down)) == n > 2
-    if width == n + 1 and across and (not top[0] or matched):
-        if len(set(across)) < n:
-            return None if n < 4 else _refuse_labels(across, down)
-        values = _values([row[1:] for row in body], n)
-        if sorted(across) != sorted(down):
-            return None if values is None or n < 4 else _refuse_labels(across, down)
-        if values is None:
-            _refuse_cells([row[1:] for row in body], lines[1:], n)
-        place = {name: index for index, name in enumerate(across)}
-        return from_matrix(np.asarray(values)[:, [place[name] for name in down]], down)
-    # With fewer labels, only the pattern tells a matrix from a short edge list.
-    numbered = [str(index + 1) for index in range(n + 1)]
-    layouts = (
-        (top, body),
-        ([row[0] for row in cells], [row[1:] for row in cells]),
-        (numbered, cells),
-    )
-    for names, block in layouts:
-        size = len(block)
-        if size == len(names) == len(set(names)) == max(map(len, block)) >= 3:
-            values = _values(block, size)
-            if values is not None and _looks_like_graph(values):
-                return from_matrix(values, names)
-    if width == n + 1 >= 6 and across and _values([row[1:] for row in body], n) is not None:
-        _refuse_labels(across, down)
-    return None
-
-
-def _looks_like_graph(values: np.ndarray) -> bool:
-    known = np.nan_to_num(values)
-    binary, symmetric = np.isin(known, (0, 1)).all(), (known == known.T).all()
-    return bool(binary or symmetric or (len(values) > 3 and not known.diagonal().any()))
-
-
-def _value(cell: str) -> float | None:
-    return 0.0 if cell in ("", "-") else tie_value(cell)
-
-
-def _values(block: list[list[str]], n: int) -> np.ndarray | None:
-    """Rows may stop short only as those of a lower triangle do."""
-    meanings = {cell: _value(cell) for cell in set().union(*block)}
-    if None in meanings.values() or _short_row(block, n) is not None:
+def read_matrix(rows: Rows, two_mode: bool | None, *, certain: bool) -> Network | None:
+    """The network; or, unless the rows are ``certain`` to be a matrix, perhaps ``None``."""
+    rows = rows if _is_triangle(rows) else rows[title_rows(rows) :]
+    # As an entry, a blank or a dash is 0. Text that is no entry means infinity.
+    meanings = np.where(rows.vocabulary.matching("-?"), 0, rows.vocabulary.values)
+    filled = len(rows) > 1 and 3 * int(rows.widths.sum()) >= len(rows) * rows.width
+    if certain and not filled:
+        raise rows.refusal("its rows are too uneven for a matrix")
+    resembles = filled and (certain or _resembles_matrix(rows, meanings))
+    if not resembles and not (filled and rows.width >= 3 and abs(len(rows) - rows.width) <= 1):
         return None
-    values = np.zeros((n, n))
-    for index, row in enumerate(block):
-        values[index, : len(row)] = [meanings[cell] for cell in row]
+    body, down, across = _labels(rows, meanings)
+    values = _entries(body, meanings, 1 if down else 0)
+    height, width = values.shape
+    square = height == width >= (2 if certain else 3)
+    matched = square and sorted(down) == sorted(across) and len(set(down)) == height
+    plain = square and not (down and across) and (certain or _is_graph(values))
+    if not (matched or plain or resembles):
+        return None
+    if len(faults := np.argwhere(np.isinf(values))):
+        row, column = faults[0]
+        cell = "".join(body.row(row)[column + (1 if down else 0) :][:1])[:80]
+        raise rows.refusal(f"line {body.lines[row]} has {cell!r} where the matrix needs a number")
+    if across and len(across) != width:
+        raise rows.refusal(f"the matrix has {len(across)} labels above its {width} columns")
+    if square and not two_mode and (matched or plain or two_mode is False):
+        order = np.argsort(across)[np.argsort(down).argsort()] if matched else slice(None)
+        return from_matrix(values[:, order], down or across or numbered(height))
+    if any(plain_name(name) in ("total", "sum") for name in down[-1:] + across[-1:]):
+        raise rows.refusal("it looks like a matrix with totals: delete them")
+    apart = down and across and set(down).isdisjoint(across) and not square
+    if two_mode or (apart and np.isin(values, (0, 1)).mean() > 0.5):
+        return from_incidence(values, down or numbered(height), across or numbered(width))
+    odd = sorted(set(down) ^ set(across)) if down and across else []
+    raise rows.refusal(
+        f"it looks like a {height} by {width} matrix"
+        + (f", but {odd[0]!r} labels only a row or only a column" if odd else "")
+        + ": give --two-mode yes if rows and columns are two kinds of node, "
+        + ("--two-mode no if they are the same nodes in the same order, " if square else "")
+        + "or --format edgelist if it lists edges"
+    )
+
+
+def _is_triangle(rows: Rows) -> bool:
+    return len(rows) > 2 and bool((np.diff(rows.widths) == 1).all())
+
+
+def _resembles_matrix(rows: Rows, meanings: np.ndarray) -> bool:
+    """Whether the second and third columns are more likely entries than nodes and weights."""
+    if rows.width < 3 or len(rows) < 3 or named_ends(rows.row(0)):
+        return False
+    binary, body = np.isin(meanings, (0, 1)) | np.isnan(meanings), rows[1:]
+    share = min(binary[body.column(column)].mean() for column in (1, 2))
+    if rows.width == 3:
+        return share == 1 and len(body) > 2
+    cornered = rows.width > 5 and rows.row_codes(0)[0] == BLANK
+    return share > 0.5 or (cornered and not np.isinf(meanings[body.cells(1)[1]]).any())
+
+
+def _labels(rows: Rows, meanings: np.ndarray) -> tuple[Rows, list[str], list[str]]:
+    """The rows of entries, and the labels on their left and above them, which may be none."""
+    top, left, texts = rows.row_codes(0), rows[1:].column(0), rows.vocabulary.texts
+    if len(top) == rows.width - 1 == rows.widths[1] - 1:
+        return rows[1:], texts(left), texts(top)
+
+    def are_labels(codes: np.ndarray, spare: int) -> bool:
+        """Words; or different numbers, for which the corner or a ``spare`` line leaves room."""
+        room = top[0] == BLANK or spare == 1 or (np.isinf(meanings[top[0]]) and spare != -1)
+        distinct = BLANK not in codes and len(np.unique(codes)) == len(codes)
+        return 2 * np.isinf(meanings[codes]).sum() > len(codes) or (room and distinct)
+
+    has_top = are_labels(top[1:], len(rows) - rows.width)
+    has_left = are_labels(left, rows.width - len(rows))
+    body = rows[1:] if has_top else rows
+    across = texts(top[1:] if has_left else top) if has_top else []
+    return body, texts(body.column(0)) if has_left else [], across
+
+
+def _entries(body: Rows, meanings: np.ndarray, first_column: int) -> np.ndarray:
+    """Rows may stop short only as those of a lower triangle do."""
+    width = max(body.width - first_column, len(body) if _is_triangle(body) else 0)
+    values = np.full((len(body), width), 0 if _is_triangle(body) else np.inf)
+    for index in range(len(body)):
+        entries = meanings[body.row_codes(index)[first_column:]]
+        values[index, : len(entries)] = entries
     return values
 
 
-def _short_row(block: list[list[str]], n: int) -> int | None:
-    if all(len(row) - index in (0, 1) for index, row in enumerate(block)):
-        return None
-    return next((index for index, row in enumerate(block) if len(row) != n), None)
-
-
-def _refuse_cells(block: list[list[str]], lines: list[int], n: int) -> None:
-    if (short := _short_row(block, n)) is not None:
-        raise InputError(f"line {lines[short]} has {len(block[short])} entries, and not {n}")
-    for line, row in zip(lines, block, strict=True):
-        if odd := [cell for cell in row if _value(cell) is None]:
-            raise InputError(f"line {line}: the matrix entry {odd[0]!r} is not a number or NA")
-
-
-def _refuse_labels(across: list[str], down: list[str]) -> NoReturn:
-    odd = sorted(set(across) ^ set(down))
-    cause = f"{odd[0]!r} labels only a row or only a column" if odd else "a label is repeated"
-    raise InputError(f"an adjacency matrix has one row and one column for each node, but {cause}")
+def _is_graph(values: np.ndarray) -> bool:
+    """With few labels, only the pattern tells a matrix from a short edge list."""
+    known = np.nan_to_num(values)
+    binary, symmetric = np.isin(known, (0, 1)).all(), (known == known.T).all()
+    loopless = len(values) > 3 and not known.diagonal().any()
+    return not np.isinf(values).any() and bool(binary or symmetric or loopless)

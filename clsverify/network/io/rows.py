@@ -1,108 +1,137 @@
-"""Splits delimited text into rows of cells, without its comments and empty lines."""
+"""A table whose cells are integer codes, so that ten million rows need no Python objects."""
 
-import csv
+import dataclasses
+import functools
+import math
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..._utils.errors import InputError
-from .cells import overlap
-from .headers import named_ends
+from ...report.formats import format_table
 
-_SEPARATORS = "\t;,|"
-_SAMPLE = 2000
+BLANK = 0
+"""The code of an empty cell."""
+
+_NUMBER = r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+is_number = re.compile(_NUMBER).fullmatch
+_TIE_WORDS = {
+    **dict.fromkeys(("false", "f", "no", "n"), 0.0),
+    **dict.fromkeys(("true", "t", "yes", "y"), 1.0),
+    **dict.fromkeys(("na", "nan", "n/a", "#n/a", "null", "?"), math.nan),
+}
+_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 5, 12, 30
 
 
-class Rows(NamedTuple):
-    cells: list[list[str]]
-    lines: list[int]
+class Vocabulary:
+    """The distinct cells of a table. A cell's code is its place here."""
+
+    def __init__(self, cells: pa.Array) -> None:
+        self.cells = cells
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def texts(self, codes: np.ndarray) -> list[str]:
+        return self.cells.take(codes).to_pylist()
+
+    def matching(self, pattern: str) -> np.ndarray:
+        """Whether each cell is, as a whole, of this form."""
+        return np.asarray(pc.match_substring_regex(self.cells, f"^(?:{pattern})$"))
+
+    @functools.cached_property
+    def numeric(self) -> np.ndarray:
+        """Whether each cell is a number, with a decimal point or comma."""
+        return self.matching(_NUMBER)
+
+    @functools.cached_property
+    def values(self) -> np.ndarray:
+        """Each cell's number; 1 or 0 for yes or no, NaN for unknown, and inf for other text."""
+        words = pc.index_in(pc.ascii_lower(self.cells), pa.array(list(_TIE_WORDS)))
+        values = np.array([*_TIE_WORDS.values(), math.inf])[np.asarray(words.fill_null(-1))]
+        numbers = pc.replace_substring(self.cells.filter(self.numeric), ",", ".")
+        values[self.numeric] = np.asarray(numbers.cast(pa.float64()))
+        return values
+
+    def among(self, *columns: np.ndarray) -> np.ndarray:
+        """Whether each cell occurs in these arrays of codes. A blank never does."""
+        found = np.zeros(len(self), bool)
+        for codes in columns:
+            found[codes] = True
+        found[BLANK] = False
+        return found
+
+
+@dataclasses.dataclass(frozen=True)
+class Rows:
+    """Rows of any widths. Row k has the codes ``codes[starts[k] : starts[k] + widths[k]]``."""
+
+    vocabulary: Vocabulary
+    codes: np.ndarray
+    starts: np.ndarray
+    widths: np.ndarray
+    lines: np.ndarray
     """Each row's line in the file."""
-    comments: list[str]
+    comments: dict[int, str]
+    """By line."""
     separator: str
 
+    def __len__(self) -> int:
+        return len(self.starts)
 
-def split_rows(text: str) -> Rows:
-    lines = [line if line.strip() else "" for line in text.split("\n")]
-    # Excel's hint of the separator, and the attributes that networkx writes after an edge.
-    lines[0] = re.sub(r"(?i)^sep=.\s*$", "", lines[0])
-    if "{" in text:
-        lines = [re.sub(r"[\s,;]\{('.*)?\}\s*$", "", line) for line in lines]
-    comments = []
-    for index in _comment_lines(lines):
-        comments.append(lines[index].strip())
-        lines[index] = ""
-    separator = _separator([line for line in lines if line][:_SAMPLE])
-    if separator == " ":
-        inline = "#" in text
-        lines = [" ".join((re.sub(r"\s#\s.*", "", s) if inline else s).split()) for s in lines]
-    elif separator == "\t" and not any(re.search(r"\S \S", s) for s in lines if "\t" in s):
-        # No name holds a space, so a line without a tab is parted by blanks.
-        lines = [line if "\t" in line else "\t".join(line.split()) for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    cells, numbers, line = [], [], 0
-    try:
-        for line, row in enumerate(reader, 1):
-            if reader.line_num > line:
-                raise InputError(f"line {line} opens a quotation mark that it does not close")
-            if any(row := [cell.strip() for cell in row]):
-                cells.append(row)
-                numbers.append(line)
-    except csv.Error as error:
-        raise InputError(
-            f"line {line + 1} has a stray quotation mark or a fault: {error}"
-        ) from None
-    if not cells:
-        raise InputError("it holds no edges")
-    # A table that was typed one column in from the sheet's edge.
-    while not any(row[0] for row in cells):
-        cells = [row[1:] for row in cells]
-    return Rows(cells, numbers, comments, separator)
+    def __getitem__(self, kept: Any) -> "Rows":
+        return dataclasses.replace(
+            self, starts=self.starts[kept], widths=self.widths[kept], lines=self.lines[kept]
+        )
 
+    @property
+    def width(self) -> int:
+        return int(self.widths.max(initial=0))
 
-def _comment_lines(lines: list[str]) -> list[int]:
-    """Lines that begin with # or %, unless the names of nodes do, as hashtags."""
-    marked = [i for i, line in enumerate(lines) if line.lstrip()[:1] in ("#", "%")]
-    tight = [i for i in marked if re.match(r"\s*[#%][^\s#%]", lines[i])]
-    if not tight:
-        return marked
-    spaced = set(marked) - set(tight)
-    if any(re.search(r"\S[\s,;|]+[#%]\w", s) for i, s in enumerate(lines) if i not in spaced):
-        return sorted(spaced)
-    skipped = set(marked)
-    plain = [i for i, line in enumerate(lines) if line and i not in skipped]
-    if plain and not re.match(r"\s*\d+[\s,;|]", lines[plain[-1]]):
-        for index in tight:
-            if index > plain[0] and len(lines[index].split()) <= len(lines[plain[-1]].split()):
-                raise InputError(
-                    f"line {index + 1} may be a comment or an edge: put a space after its "
-                    f"{lines[index].strip()[0]}, or quotation marks round the name"
-                )
-    return marked
+    def row_codes(self, index: int) -> np.ndarray:
+        return self.codes[self.starts[index] :][: self.widths[index]]
+
+    def row(self, index: int) -> list[str]:
+        return self.vocabulary.texts(self.row_codes(index))
+
+    def column(self, index: int) -> np.ndarray:
+        """The codes of one column, which are blank where a row is too short."""
+        codes = self.codes.take(self.starts + index, mode="clip")
+        return np.where(index < self.widths, codes, BLANK)
+
+    def occurring(self, *columns: int) -> np.ndarray:
+        """Whether each cell of the vocabulary occurs in these columns."""
+        return self.vocabulary.among(*map(self.column, columns))
+
+    def cells(self, first_column: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the code of each filled cell from this column on."""
+        counts = np.maximum(self.widths - first_column, 0)
+        rows = np.arange(len(self), dtype=np.int32).repeat(counts)
+        offsets = self.starts + first_column - (counts.cumsum(dtype=np.int32) - counts)
+        codes = self.codes[np.arange(len(rows), dtype=np.int32) + offsets[rows]]
+        return rows[codes != BLANK], codes[codes != BLANK]
+
+    def refusal(self, message: str, names: Sequence[str] | None = None) -> InputError:
+        """An error that goes on to show the first rows under their columns' numbers."""
+        head = self[:_SHOWN_ROWS]
+        shown = {}
+        for index in range(min(head.width, _SHOWN_COLUMNS)):
+            cells = self.vocabulary.texts(head.column(index))
+            if names:
+                cells.insert(0, names[index] if index < len(names) else "")
+            shown[f"[{index + 1}]"] = [cell[:_SHOWN_LETTERS] for cell in cells]
+        table = format_table(pd.DataFrame(shown)).rstrip()
+        more = f" of {head.width:,} columns" if head.width > _SHOWN_COLUMNS else ""
+        return InputError(f"{message}. Its first rows{more}:\n{table}")
 
 
-def _separator(sample: list[str]) -> str:
-    """The one that most lines hold; failing that, blank space."""
-    bare = [re.sub(r'"[^"]*"', "q", line).strip(" ") for line in sample]
-    # In "1 2<tab>0.5" and "a b 0,5" the nodes are parted by blanks, whatever else occurs.
-    parted = re.compile(r"\d+ +\d+(\s|$)|([^\s,;|]+ +){2}[-+]?\d+,\d+$").match
-    if 2 * sum(bool(parted(line)) for line in bare) > len(bare):
-        return " "
-    common = [
-        separator
-        for separator in _SEPARATORS
-        if 2 * sum(separator in line.rstrip("\t") for line in bare) >= max(len(bare), 1)
-    ]
-    # A column of tags such as "a;b" must not outvote the commas of the header.
-    heading = [each for each in common if any(named_ends(s.split(each)) for s in sample[:10])]
-    # Nor must one inside names such as "sp|P04637", which parts them into unlike columns.
-    fitting = [s for k, s in enumerate([*common, " "]) if _parts_nodes(bare, s, common[:k])]
-    return [*heading, *fitting, *common, " "][0]
-
-
-def _parts_nodes(sample: list[str], separator: str, inside: list[str]) -> bool:
-    """Whether the separator gives two columns that share many names, which hold ``inside``."""
-    rows = [line.split(separator.strip(" ") or None) for line in sample]
-    if len(set(map(len, rows))) != 1 or len(rows[0]) < 2:
-        return False
-    first, second = ({row[column].strip() for row in rows} for column in (0, 1))
-    held = all(any(mark in name for name in first & second) for mark in inside)
-    return held and len(first & second) >= 2 and overlap(first, second) > 0.2
+def number_nodes(vocabulary: Vocabulary, ends: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The names in an array of codes, in order of first appearance, and each code's number."""
+    encoded = pa.array(ends.ravel()).dictionary_encode()
+    numbers = np.asarray(encoded.indices).reshape(ends.shape)
+    return vocabulary.texts(encoded.dictionary), numbers
