@@ -1,8 +1,29 @@
-"""Writing a file so that it is never left half written."""
+"""Writing and reading files that several processes or machines share."""
 
+import errno
 import os
+import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+STALE_WAITS = (0.0, 0.1, 1.0, 5.0)
+"""The seconds before each further attempt at a file whose NFS handle is stale."""
+
+
+def patiently(read: Callable[[], T]) -> T:
+    """The result of ``read``. On NFS, it may fail for a moment after another machine's rename."""
+    for seconds in STALE_WAITS:
+        try:
+            return read()
+        except OSError as error:
+            if error.errno != errno.ESTALE:
+                raise
+        time.sleep(seconds)
+    return read()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -4,30 +4,51 @@ import contextlib
 import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
+import hydra
 from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
-from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
-from omegaconf._utils import get_yaml_loader
 from omegaconf.errors import OmegaConfBaseException
 
 from .._utils.errors import InputError
 from .._utils.registry import BUNDLED
 from ..sweep.design import Block, Design, Source, listed, make_block
-from ..sweep.loading import is_import_path, kind_of, locate
-from ..sweep.parameters import Schema
+from ..sweep.loading import MEASURE, is_import_path, kind_of, locate
+from ..sweep.manifest import grid_labels
+from ..sweep.parameters import ROW_COLUMNS, Schema, spell
 from ..sweep.runner import make_seeds
 from .catalogue import Catalogue, neighbours, read_yaml
-from .overrides import Overrides
+from .hydra_adapter import YamlLoader
+from .overrides import Overrides, interpolated
 
 _GRID_FIELDS = ("replicates", "seed", "grid", "blocks")
-_FIELDS = ("module", "imports", "description", "claims", *_GRID_FIELDS, "sizes")
+_FIELDS = ("module", "imports", "measures", "description", "claims", *_GRID_FIELDS, "sizes")
+
+_HYDRA_APPLIES = (
+    "hydra.launcher",
+    "hydra.searchpath",
+    "hydra.mode",
+    "hydra.verbose",
+    "hydra.job_logging",
+    "hydra.hydra_logging",
+    "hydra.job.name",
+    "hydra.job.override_dirname",
+    "hydra.overrides",
+    "hydra.runtime",
+)
+"""The settings that work as in any Hydra application, and those that Hydra fills in itself."""
+_EQUIVALENTS = {
+    "hydra.sweeper": "give each axis as key=a,b, or under grid in the experiment's YAML",
+    "hydra.run": "give the results folder as out=DIR",
+    "hydra.sweep": "give the results folder as out=DIR",
+    "hydra.job.env_set": "export the variable before the command; workers and jobs inherit it",
+    "hydra.job.env_copy": "workers and jobs inherit every exported variable",
+    "hydra.job.chdir": "replicates run in the command's working directory",
+    "hydra.output_subdir": "each run's config is recorded in OUT/runs, and -c job prints it",
+}
 
 
 @dataclasses.dataclass
@@ -43,36 +64,61 @@ class Settings:
     experiment: Any = None
 
 
-class Composed(NamedTuple):
-    """A config, and the loader that Hydra's launchers need beside it."""
-
-    config: DictConfig
-    loader: ConfigLoaderImpl
-
-
-def compose(catalogue: Catalogue, path: Path, overrides: list[str]) -> Composed:
+def compose(catalogue: Catalogue, path: Path, overrides: list[str]) -> DictConfig:
     """The config of the experiment in ``path``."""
-    # Hydra's own entry points are not used: they allow one config in a process, and exit on errors.
-    setbase("1.3")
-    search = create_config_search_path(str(BUNDLED))
-    for folder in catalogue.own:
-        search.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
-    loader = ConfigLoaderImpl(search)
-    with _plain_errors(path):
+    folders = ",".join(
+        QuotedString(f"file://{f}", Quote.double).with_quotes() for f in catalogue.own
+    )
+    typed = any(word.startswith("hydra.searchpath") for word in overrides)
+    search = [f"hydra.searchpath=[{folders}]"] if folders and not typed else []
+    with (
+        _plain_errors(path),
+        hydra.initialize_config_dir(str(BUNDLED), job_name="clsverify", version_base="1.3"),
+    ):
         store = ConfigStore.instance()
         store.store(name="clsverify_settings", node=Settings)
         # Stored, so that a file outside every config folder joins the group too.
-        store.store(group="experiment", name="_chosen", node=read_yaml(path, get_yaml_loader()))
-        words = ["experiment=_chosen", *overrides]
-        config = loader.load_configuration("config", words, RunMode.RUN, from_shell=False)
-    return Composed(config, loader)
+        store.store(group="experiment", name="_chosen", node=read_yaml(path, YamlLoader))
+        words = ["experiment=_chosen", *search, *_with_own_launcher(catalogue, overrides)]
+        config = hydra.compose("config", words, return_hydra_config=True)
+        if catalogue.own or any("." in word or "/" in word for word in overrides):
+            usual = hydra.compose("config", ["~experiment"], return_hydra_config=True)
+            _refuse_ignored(OmegaConf.to_container(config), OmegaConf.to_container(usual), "")
+    return config
+
+
+def _with_own_launcher(catalogue: Catalogue, overrides: list[str]) -> list[str]:
+    """Hydra finds a bundled launcher first, but a user's file of the same name must win."""
+    chosen = [word for word in overrides if word.startswith("launcher=")]
+    name = chosen[0].removeprefix("launcher=") if chosen else "local"
+    path = catalogue.files("launcher").get(name, BUNDLED)
+    if path.is_relative_to(BUNDLED):
+        return overrides
+    node = read_yaml(path, YamlLoader)
+    ConfigStore.instance().store(group="launcher", name="_chosen", node=node, package="_global_")
+    return ["launcher=_chosen", *(word for word in overrides if word not in chosen)]
+
+
+def _refuse_ignored(given: Any, usual: Any, prefix: str) -> None:
+    """A run is one sweep into one folder, so most of Hydra's own settings could have no effect."""
+    for key, value in given.items():
+        name = f"{prefix}{key}"
+        if name in (*_HYDRA_APPLIES, *Settings.__annotations__) or value == usual.get(key):
+            continue
+        if name in ("hydra", "hydra.job"):
+            _refuse_ignored(value, usual[key], f"{name}.")
+        else:
+            advice = _EQUIVALENTS.get(name, "leave it out")
+            raise InputError(f"setting {name} would have no effect here: {advice}")
 
 
 def make_design(catalogue: Catalogue, path: Path, config: DictConfig, asked: Overrides) -> Design:
     """The study and the blocks of its grid, at the chosen size and with the command's axes."""
     with _plain_errors(path):
         text = _sized(path, config)
-    axes = dict(asked.axes)
+    modules = [locate(str(m), neighbours(path)) for m in [text["module"], *listed(text["imports"])]]
+    schema = Schema(Source(modules[0], modules[1:]).load())
+    axes = {key: _matching(catalogue, schema, key, value) for key, value in asked.axes.items()}
     grid = dict(text.get("grid") or {})
     seeds = make_seeds(axes.pop("seed", grid.pop("seed", text.get("seed", 0))))
     shared = {"replicates": text.get("replicates", 8), **grid}
@@ -83,16 +129,14 @@ def make_design(catalogue: Catalogue, path: Path, config: DictConfig, asked: Ove
     ]
     if not blocks:
         raise InputError(f"{path} has no blocks: write `main: {{}}` for the shared grid")
-    modules = [locate(str(m), neighbours(path)) for m in [text["module"], *listed(text["imports"])]]
-    schema = Schema(Source(modules[0], modules[1:]).load())
     # Also the axes that every block pins: a mistake is refused even where it has no effect.
     for key in axes.keys() - {"replicates"}:
         schema.axis(key, listed(axes[key]))
-    parts = _parts(catalogue, blocks, schema.defaults)
+    plugins = _plugins(catalogue, blocks, schema.defaults) | _measures(path, text, schema)
     own = [f"--config-dir={folder}" for folder in catalogue.own if folder != Path("conf").resolve()]
     return Design(
         name=path.stem,
-        source=Source(modules[0], modules[1:], parts),
+        source=Source(modules[0], modules[1:], plugins),
         blocks=blocks,
         seeds=seeds,
         description=str(text.get("description") or ""),
@@ -125,7 +169,9 @@ def _check_fields(place: str, text: Any, fields: tuple[str, ...]) -> None:
                 f"{place} has the unknown field {field!r}: choose from {', '.join(fields)}; "
                 "the study's keys go under grid"
             )
-        if field in ("grid", "blocks", "sizes") and not isinstance(value, Mapping | None):
+        if field in ("grid", "blocks", "sizes", "measures") and not isinstance(
+            value, Mapping | None
+        ):
             raise InputError(f"{place}: {field} must hold lines of the form `name: value`")
 
 
@@ -136,27 +182,48 @@ def _merged(base: Any, change: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in change.items()}
 
 
-def _parts(catalogue: Catalogue, blocks: list[Block], defaults: dict[str, Any]) -> dict[str, Any]:
-    """The user's parts that the grid names, through a group's file or an import path."""
-    parts = {}
-    for key, default in defaults.items():
-        if not (kind := kind_of(key)):
-            continue
-        files = catalogue.files(kind)
-        for name in {str(value) for block in blocks for value in block.axes.get(key, [default])}:
-            if name in files:
-                if not files[name].is_relative_to(BUNDLED):
-                    parts[f"{kind}={name}"] = _read_part(files[name])
-            elif is_import_path(name):
-                parts[f"{kind}={name}"] = {"target": _target(name, [Path.cwd()]), "settings": {}}
-    return dict(sorted(parts.items()))
+def _matching(catalogue: Catalogue, schema: Schema, key: str, value: Any) -> Any:
+    """The names that a ``glob()`` matches; any other value as it is."""
+    if not isinstance(value, Glob):
+        return value
+    kind = kind_of(key)
+    known = schema.choices(key) or list(catalogue.files(kind) if kind else [])
+    names = {spell(choice): choice for choice in known}
+    if not names:
+        raise InputError(f"{key} has no list of names for glob() to match: write {key}=a,b")
+    if not (matched := value.filter(list(names))):
+        raise InputError(f"glob() matches no value of {key}: choose from {', '.join(names)}")
+    return [names[name] for name in matched]
 
 
-def _read_part(path: Path) -> dict[str, Any]:
-    settings = read_yaml(path, get_yaml_loader())
+def _plugins(catalogue: Catalogue, blocks: list[Block], defaults: dict[str, Any]) -> dict[str, Any]:
+    """The user's plug-ins that the grid names, through a group's file or an import path."""
+    plugins = {}
+    for label in sorted(grid_labels(defaults, [block.axes for block in blocks])):
+        kind, _, name = label.partition("=")
+        file = catalogue.files(kind).get(name)
+        if file and not file.is_relative_to(BUNDLED):
+            plugins[label] = _read_plugin(file)
+        elif not file and is_import_path(name):
+            plugins[label] = {"target": _target(name, [Path.cwd()]), "settings": {}}
+    return plugins
+
+
+def _measures(path: Path, text: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    measures = {}
+    for name, target in (text.get("measures") or {}).items():
+        if name in (*schema.defaults, *ROW_COLUMNS) or not str(name).isidentifier():
+            raise InputError(f"{path}: {name} cannot name a measure: rename it")
+        found = _target(str(target), neighbours(path))
+        measures[f"{MEASURE}={name}"] = {"target": found, "settings": {}}
+    return measures
+
+
+def _read_plugin(path: Path) -> dict[str, Any]:
+    settings = interpolated(read_yaml(path, YamlLoader), str(path))
     settings.pop("description", None)
     target = str(settings.pop("_target_", ""))
-    if not set(target) & set(".:"):
+    if "." not in target and ":" not in target:
         raise InputError(f"{path} must name a function or class, as in `_target_: mine.py:fit`")
     return {"target": _target(target, neighbours(path)), "settings": settings}
 
@@ -178,7 +245,8 @@ def _plain_errors(path: Path) -> Iterator[None]:
             raise InputError(
                 "Slurm needs the extra: pip install hydra-submitit-launcher"
             ) from error
-        options = f": choose from {', '.join(error.options)}" if error.options else ""
+        names = [name for name in error.options or [] if not name.startswith("_")]
+        options = f": choose from {', '.join(names)}" if names else ""
         raise InputError(f"cannot find the config {wanted}{options}") from error
     except (HydraException, OmegaConfBaseException) as error:
         causes = [str(cause).strip().splitlines() for cause in (error, error.__cause__) if cause]

@@ -8,11 +8,12 @@ from ..sweep.experiment import Cost
 from ..sweep.parameters import describe, spell
 from ..sweep.plan import Plan
 from ..sweep.pool import pool_size
+from .remarks import counted
 
 STARTUP_SECONDS = 3.0
 COMPILE_SECONDS = 2.0
 """For each shape that is not in JAX's cache yet."""
-MOST_CELLS_SHOWN = 60
+MAX_CELLS_SHOWN = 60
 
 
 def replicate_seconds(plan: Plan) -> list[float]:
@@ -38,15 +39,15 @@ def grid_text(plan: Plan) -> str:
     keys = [key for key in keys if key == "role" or len({c.key[key] for c in plan.cells}) > 1]
     table = [[*keys, "stored", "to run", "seconds each", "memory"]]
     for cell, seconds in list(zip(plan.cells, replicate_seconds(plan), strict=True))[
-        :MOST_CELLS_SHOWN
+        :MAX_CELLS_SHOWN
     ]:
         counts = [cell.replicates - len(cell.missing), len(cell.missing)]
         forecast = [f"{seconds:.3g}", machine.size_text(cell.cost.bytes + machine.WORKER_BYTES)]
         table.append([*(spell(cell.key[key]) for key in keys), *map(str, counts), *forecast])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines += ["", *("  " + "  ".join(map(str.rjust, line, widths)) for line in table)]
-    if len(plan.cells) > MOST_CELLS_SHOWN:
-        lines.append(f"  ... and {len(plan.cells) - MOST_CELLS_SHOWN:,} more cells")
+    if len(plan.cells) > MAX_CELLS_SHOWN:
+        lines.append(f"  ... and {len(plan.cells) - MAX_CELLS_SHOWN:,} more cells")
     return "\n".join(lines) + "\n"
 
 
@@ -68,7 +69,7 @@ def forecast_text(plans: list[Plan], workers: int | None) -> str:
     together = max(1, min(count, int(machine.memory(free=True) / largest)))
     wall = STARTUP_SECONDS + max(work / min(together, cores()), max(timed)[0])
     text = (
-        f"Estimate: {_duration(wall)} with {count} worker{'s' * (count > 1)} "
+        f"Estimate: {_duration(wall)} with {counted(count, 'worker')} "
         f"({_duration(work)} of computing), and {machine.size_text(together * largest)} of memory."
     )
     if any(all(c.cost == Cost() and c.seconds is None for c in plan.cells) for plan in plans):

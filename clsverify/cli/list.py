@@ -42,7 +42,7 @@ def _show(catalogue: Catalogue, path: Path) -> None:
     from .config import compose, make_design
     from .overrides import Overrides
 
-    config = compose(catalogue, path, []).config
+    config = compose(catalogue, path, [])
     design = make_design(catalogue, path, config, Overrides())
     schema = Schema(design.source.load())
     print(f"{design.name}: {design.description}\nclaims: {', '.join(design.claims) or 'none'}")

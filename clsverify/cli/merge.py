@@ -27,19 +27,20 @@ def main(arguments: argparse.Namespace) -> int:
             targets.setdefault(arguments.out / folder.relative_to(source), []).append(folder)
     for out, sources in targets.items():
         check_merge(sources, out)
-    status = 0
+    faulty = False
     for out, sources in targets.items():
         results, damaged = merge(sources, out)
         for path in damaged:
             say(f"{path} is damaged and was left out: repeat its run to recompute its rows.")
         print(f"{out} holds {len(results.rows):,} rows.")
-        status |= bool(damaged)
+        faulty = faulty or bool(damaged)
         if arguments.no_report or results.current.empty:
-            print(*results.notes, sep="\n", end="\n" * bool(results.notes))
+            for note in results.notes:
+                print(note)
         else:
             from ..report.build import write_report
 
             report = write_report(out)
             print(report.text())
-            status |= bool(report.problems)
-    return status
+            faulty = faulty or bool(report.problems)
+    return 1 if faulty else 0

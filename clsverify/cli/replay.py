@@ -4,7 +4,8 @@
       --save one.npz
 
 Where the conditions leave the choice open, the role is check, the replicate is the first, and
-other keys have their defaults. A replicate that raises shows its traceback.
+other keys have their defaults. A replicate that raises shows its traceback. The exit status is 1
+then, and also if a value differs from the stored one.
 """
 
 import argparse
@@ -29,7 +30,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     from .._utils.files import write_atomically
     from ..sweep.parameters import describe
-    from ..sweep.replay import choose_row, prepare_replay
+    from ..sweep.replay import choose_row, differences, prepare_replay
     from ..sweep.results import open_results
     from ..sweep.worker import measured
     from .progress import say
@@ -41,7 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
     replay = prepare_replay(results, row)
     print(describe(replay.key), flush=True)
     if replay.changed:
-        say("The code has changed since this row was stored, so its values may differ.")
+        say("The code or its data have changed since this row was stored.")
     try:
         outcome = replay.compute()
         values = measured(outcome, replay.key)
@@ -54,12 +55,32 @@ def main(arguments: argparse.Namespace) -> int:
     for line in table:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
     if arguments.save:
-        arrays: dict[str, Any] = {**outcome.arrays, **outcome.replay_arrays}
+        arrays = _saved_arrays({**outcome.arrays, **outcome.replay_arrays})
         buffer = io.BytesIO()
         np.savez_compressed(buffer, **arrays)
         write_atomically(arguments.save, buffer.getvalue())
         print(f"Saved {', '.join(arrays) or 'no arrays'} in {arguments.save}")
-    return 0
+    if not (different := differences(values, row)):
+        return 0
+    if replay.upgraded:
+        say(f"Another release made this row, and this one gives other {', '.join(different)}.")
+        return 0
+    hint = "" if replay.changed else " Does all of the study's randomness come from its seed?"
+    say(f"The replay differs from the stored row in {', '.join(different)}.{hint}")
+    return 1
+
+
+def _saved_arrays(arrays: dict[str, Any]) -> dict[str, Any]:
+    """An .npz file holds a sparse graph only as a pickle, so it gets the list of edges instead."""
+    saved = {}
+    for name, array in arrays.items():
+        if hasattr(array, "tocoo"):
+            from ..models.graphs import edge_list
+
+            saved[f"{name}_edges"] = edge_list(array)
+        else:
+            saved[name] = array
+    return saved
 
 
 def _shown(value: object) -> str:

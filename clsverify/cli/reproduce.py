@@ -33,11 +33,15 @@ def main(arguments: argparse.Namespace) -> int:
     from ..sweep.plan import make_plan
     from .config import compose, make_design
     from .overrides import read_overrides
-    from .sweeping import carry_out, tell_failures
+    from .sweeping import carry_out, read_limits
 
     catalogue = Catalogue(arguments.config_dir)
     flags = [f"{key}={value}" for key in ("size", "out") if (value := getattr(arguments, key))]
     asked = read_overrides(flags + arguments.overrides)
+    limits = read_limits(arguments)
+    asked.shaping += limits.words
+    if arguments.dry_run:
+        asked.hydra.append("dry_run=true")
     if "experiment" in asked.paths:
         raise InputError("reproduce runs every experiment: choose some with --only NAME,NAME")
     out = Path(asked.paths.get("out", "results")).expanduser()
@@ -46,18 +50,15 @@ def main(arguments: argparse.Namespace) -> int:
     names = arguments.only.split(",") if arguments.only else catalogue.files("experiment")
     plans = []
     for path in dict.fromkeys(map(catalogue.experiment, names)):
-        composed = compose(catalogue, path, asked.hydra + ["dry_run=true"] * arguments.dry_run)
+        config = compose(catalogue, path, asked.hydra)
         try:
-            design = make_design(catalogue, path, composed.config, asked)
-            plans.append(make_plan(design, out / path.stem, composed.config.reuse))
+            design = make_design(catalogue, path, config, asked)
+            plans.append(make_plan(design, out / path.stem, config.reuse))
         except InputError as error:
             raise InputError(f"{path.stem}: {error}") from error
-    carry_out(composed, plans, out)
-    if composed.config.dry_run:
-        return 0
-    failed = tell_failures(plans)
-    if not composed.config.report:
-        return int(failed)
+    succeeded = carry_out(config, plans, out, limits)
+    if config.dry_run or not config.report:
+        return 0 if succeeded else 1
 
     from ..report.build import scoreboard_text, write_index
 
@@ -68,10 +69,10 @@ def main(arguments: argparse.Namespace) -> int:
         if runs.parent.name in catalogue.files("experiment")
     ]
     folders = sorted({*stored, *(plan.folder for plan in plans)})
-    reports = _write_reports(folders, composed.config.workers)
+    reports = _write_reports(folders, config.workers)
     problems = [f"{report.name}: {problem}" for report in reports for problem in report.problems]
     print(scoreboard_text(reports), *problems, f"Index: {write_index(out, reports)}", sep="\n")
-    return int(failed or bool(problems))
+    return 0 if succeeded and not problems else 1
 
 
 def _write_reports(folders: list[Path], workers: int | None) -> list["Report"]:

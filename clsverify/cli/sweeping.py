@@ -1,95 +1,122 @@
 """What ``run`` and ``reproduce`` share: from plans to stored rows, with a word on each step."""
 
+import argparse
+import dataclasses
+import math
+from collections.abc import Callable
 from pathlib import Path
 
-from ..sweep.manifest import combine
-from ..sweep.plan import Plan
-from ..sweep.runner import begin, check_memory, counter, execute
-from . import slurm
-from .config import Composed
+from omegaconf import DictConfig
+
+from .._utils.arguments import check_count, check_positive
+from .._utils.errors import InputError
+from .._utils.progress import ProgressCallback
+from ..sweep import precision
+from ..sweep.plan import MAX_REPLICATES, Plan
+from ..sweep.pool import Pool
+from ..sweep.runner import begin, check_memory, execute
+from . import remarks, slurm
 from .forecast import forecast_text, grid_text
-from .launch import launch
 from .progress import say, show_progress
 
-MOST_SHOWN = 5
+
+@dataclasses.dataclass(frozen=True)
+class Limits:
+    """When a replicate, and a run, should stop."""
+
+    timeout: float | None
+    goals: list[precision.Goal]
+    words: list[str]
+    """The flags that ask for this."""
 
 
-def carry_out(composed: Composed, plans: list[Plan], out: Path) -> None:
-    """Compute what the plans lack or, in a dry run, only say what that would take."""
-    config = composed.config
-    if not slurm.is_chosen(config):
-        for plan in plans:
+def read_limits(arguments: argparse.Namespace) -> Limits:
+    """From ``--timeout``, and for ``run`` also ``--precision`` and ``--max-replicates``."""
+    words, goals = [], []
+    if arguments.timeout is not None:
+        check_positive("--timeout", arguments.timeout)
+        words.append(f"--timeout={arguments.timeout:g}")
+    texts, cap = getattr(arguments, "precision", []), getattr(arguments, "max_replicates", None)
+    if cap is not None:
+        check_count("--max-replicates", cap, 2, MAX_REPLICATES)
+        words.append(f"--max-replicates={cap}")
+        if not texts:
+            raise InputError("--max-replicates caps --precision: without it, give replicates=N")
+    for text in texts:
+        measure, _, number = text.partition("=")
+        try:
+            margin = float(number)
+        except ValueError:
+            margin = math.nan
+        if not (measure and 0 < margin < math.inf):
+            raise InputError(
+                f"--precision {text} is not valid: give a measure and a positive number, as in "
+                "--precision kl_gap=0.02"
+            )
+        goals.append(precision.Goal(measure, margin, cap or precision.MAX_REPLICATES))
+        words.append(f"--precision={text}")
+    return Limits(arguments.timeout, goals, words)
+
+
+def carry_out(config: DictConfig, plans: list[Plan], out: Path, limits: Limits) -> bool:
+    """Compute what the plans lack or, in a dry run, only say what that would take.
+
+    Returns whether every replicate succeeded and every goal of precision was met.
+    """
+    local = config.hydra.runtime.choices["hydra/launcher"] == "basic"
+    pool = Pool(config.workers if local else None, limits.timeout)
+    for plan in plans:
+        if limits.goals:
+            precision.start(plan, limits.goals)
+        if not slurm.is_chosen(config):
             check_memory(plan)
     if config.dry_run:
         for plan in plans:
-            print(*_remarks(plan, dry=True), grid_text(plan), sep="\n")
+            print(*remarks.before(plan, dry=True), grid_text(plan), sep="\n")
         print(forecast_text(plans, config.workers))
-        return
+        if limits.goals:
+            print("That is the first round of --precision; what follows depends on its results.")
+        return True
     if slurm.is_chosen(config):
-        slurm.check_installed()
+        slurm.check_usable(config)
     for plan in plans:
         begin(plan)
-        say("\n".join(_remarks(plan, dry=False)))
-    if not (tasks := [task for plan in plans for task in plan.tasks()]):
-        return
+        say("\n".join(remarks.before(plan, dry=False)))
+
+    def compute(show: ProgressCallback) -> None:
+        if not (tasks := [task for plan in plans for task in plan.tasks()]):
+            return
+        if local:
+            execute(tasks, pool, show)
+        else:
+            from .launch import launch
+
+            launch(config, tasks, out, limits.timeout, show)
+
+    busy = [plan for plan in plans if plan.missing or limits.goals]
     try:
-        with show_progress() as show:
-            advance = counter(tasks, show)
-            if config.hydra.runtime.choices["hydra/launcher"] == "basic":
-                execute(tasks, config.workers, lambda t, row: advance(t, row["status"] == "ok"))
-            else:
-                launch(composed, plans, out, advance)
+        with pool, show_progress() as show:
+            compute(show)
+            met = not limits.goals or _refine(plans[0], limits.goals, lambda: compute(show))
     except KeyboardInterrupt:
         say(f"\nThe finished replicates are stored in {out}; the same command resumes.")
         raise
+    for plan in busy:
+        for line in remarks.after(plan, plan.survey()):
+            say(line)
+    return met and not any(plan.missing for plan in plans)
 
 
-def _remarks(plan: Plan, dry: bool) -> list[str]:
-    manifest = plan.manifest
-    lines = [
-        f"{manifest.experiment}: {_count(len(plan.cells), 'cell')}, "
-        f"{_count(plan.total, 'replicate')}; "
-        f"{plan.total - plan.missing:,} stored in {plan.folder}, {plan.missing:,} to compute."
-    ]
-    shown = len(manifest.skipped) if dry else MOST_SHOWN
-    lines += [f"Skipped {reason}" for reason in manifest.skipped[:shown]]
-    if more := len(manifest.skipped[shown:]):
-        lines.append(f"Skipped {more:,} more impossible cells; --dry-run lists them all.")
-    earlier = combine(plan.history) if plan.history else None
-    if earlier:
-        changed = [n for n, mark in manifest.code.items() if earlier.code.get(n, mark) != mark]
-        if changed and plan.missing:
-            lines.append(
-                f"The code or settings of {' and '.join(changed)} changed since the last run, so "
-                "its rows are kept but not used (reuse=true uses them)."
-            )
-    moved = "" if dry else f" and moved to {plan.folder / 'damaged'}"
-    lines += [f"{path} is damaged{moved}; its rows are recomputed." for path in plan.damaged]
-    if plan.damaged and earlier and (others := set(earlier.commands) - set(manifest.commands)):
-        lines.append(
-            f"For rows outside this grid, repeat with this out: {'; '.join(sorted(others))}"
-        )
-    return lines
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def tell_failures(plans: list[Plan]) -> bool:
-    """Name each cause of failure with a command that replays it. False if nothing failed."""
-    any_failed = False
-    for plan in [plan for plan in plans if plan.missing]:
-        results = plan.survey()
+def _refine(plan: Plan, goals: list[precision.Goal], compute: Callable[[], None]) -> bool:
+    while True:
+        series = precision.extend(plan, goals)
         if not plan.missing:
-            continue
-        any_failed = True
-        say(
-            f"{plan.missing:,} of {plan.total:,} replicates of {plan.manifest.experiment} failed; "
-            "the same command retries them."
-        )
-        failures = results.current[results.current["status"] != "ok"]
-        for cause, count in failures["error"].value_counts().head(MOST_SHOWN).items():
-            first = failures[failures["error"] == cause].iloc[0]
-            say(f"  {count:,} × {cause}\n    {results.replay_command(first)}")
-    return any_failed
+            break
+        check_memory(plan)
+        left = sum(not each.met for each in series)
+        say(f"Precision: {left} of {len(series)} estimates need more; adding {plan.missing:,}.")
+        compute()
+    for line in remarks.on_precision(plan, goals, series):
+        say(line)
+    measured = {each.goal for each in series}
+    return measured == set(goals) and all(each.met for each in series)

@@ -1,20 +1,12 @@
 """What a run is asked for: a study, and the blocks of its grid."""
 
 import dataclasses
-import functools
-import inspect
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
-from .._utils import registry
 from .._utils.errors import InputError
-from .fingerprint import fingerprint
-from .loading import import_study, is_import_path, load_parts
+from .loading import import_study, load_plugins
 from .parameters import at_least
-from .unsaved import unsaved_code
 
 ROLES = ("check", "control")
 
@@ -61,17 +53,23 @@ class Source:
 
     module: str
     imports: list[str] = dataclasses.field(default_factory=list)
-    parts: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+    plugins: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
     loaded: Any = None
     """A study that exists only in this process, such as one defined in a notebook."""
-    marks: dict[str, str] = dataclasses.field(default_factory=dict)
-    """The fingerprints that the code had when the run was planned."""
+    versions: dict[str, str] = dataclasses.field(default_factory=dict)
+    """Those that the code had when the run was planned."""
+
+    @property
+    def modules(self) -> list[str]:
+        """All that `load` imports."""
+        targets = [plugin["target"].rpartition(":")[0] for plugin in self.plugins.values()]
+        return [self.module, *self.imports, *targets]
 
     def load(self) -> Any:
-        """The study, with the user's parts registered."""
+        """The study, with the user's plug-ins registered."""
         if self.loaded is None:
-            return import_study(self.module, self.imports, self.parts)
-        load_parts(self.imports, self.parts)
+            return import_study(self.module, self.imports, self.plugins)
+        load_plugins(self.imports, self.plugins)
         return self.loaded
 
 
@@ -88,44 +86,3 @@ class Design:
     arguments: list[str] = dataclasses.field(default_factory=list)
     """What to give ``clsverify run`` for this grid."""
     config: dict[str, Any] = dataclasses.field(default_factory=dict)
-
-
-def code_marks(study: Any, labels: Iterable[str]) -> dict[str, str]:
-    """The fingerprints of a study, and of the user's parts among these ``kind=name`` labels."""
-    parts = {label: _part_mark(*label.split("=", 1)) for label in sorted(labels) if "=" in label}
-    return {"study": _study_mark(study)} | {label: mark for label, mark in parts.items() if mark}
-
-
-def _study_mark(study: Any) -> str:
-    """It covers the library code that the study uses, and so the bundled parts."""
-    version = getattr(study, "VERSION", None)
-    starts = [_start(study.replicate), _start(study.Parameters)]
-    if inspect.ismodule(study):
-        starts += [(study.__name__, "replicate"), (study.__name__, "Parameters")]
-    if version is None:
-        return fingerprint(starts, unsaved_code(study.replicate))
-    return fingerprint(starts, str(version), without=starts[0][0])
-
-
-def _part_mark(kind: str, name: str) -> str | None:
-    if not (registry.is_registered(kind, name) or is_import_path(name)):
-        return None
-    part = registry.resolve(kind, name)
-    settings = [getattr(part, "_settings", None)]
-    while isinstance(part, functools.partial):
-        settings.append([part.args, part.keywords])
-        part = part.func
-    part = inspect.unwrap(part)
-    # A function that another function made differs from its siblings by what it closed over.
-    settings += [cell.cell_contents for cell in getattr(part, "__closure__", None) or ()]
-    text = json.dumps(settings, sort_keys=True, default=_plain)
-    return fingerprint([_start(part)], f"{kind}={name} {text} {unsaved_code(part)}")
-
-
-def _start(code: Any) -> tuple[str, str]:
-    named = code if hasattr(code, "__qualname__") else type(code)
-    return named.__module__, named.__qualname__.partition(".")[0]
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else type(value).__name__

@@ -10,28 +10,67 @@ T = TypeVar("T")
 
 
 def method(default: T) -> T:
-    """Declare a field of ``Parameters`` as a method parameter: in the key, not in the seed."""
+    """Declare a field of ``Parameters`` as a method parameter.
+
+    It tells cells apart but does not enter the seed, so its values are compared on the same data.
+
+    Parameters
+    ----------
+    default : int, float, str, bool or None
+        The field's default value.
+
+    Returns
+    -------
+    dataclasses.Field
+        To assign to the field, as in ``tolerance: float = cv.method(1e-6)``.
+    """
     return dataclasses.field(default=default, metadata={"method": True})
 
 
 class Outcome(NamedTuple):
-    """What one replicate computed."""
+    """What one replicate computed.
+
+    Attributes
+    ----------
+    values : dict
+        The measured columns of its row: numbers, text or None.
+    arrays : dict of ndarray
+        Small arrays that figures need, which are stored beside the row.
+    replay_arrays : dict of ndarray
+        Large arrays, which only ``clsverify replay`` saves.
+    """
 
     values: Mapping[str, float | int | bool | str | None]
-    """The measured columns of its row."""
     arrays: Mapping[str, np.ndarray] = {}
-    """Small arrays that figures need; stored beside the row."""
     replay_arrays: Mapping[str, np.ndarray] = {}
-    """Large arrays, saved only by ``clsverify replay``."""
+
+
+def as_outcome(result: Any) -> Outcome:
+    """What a study's ``replicate`` returned, which may be a plain dict of values."""
+    if isinstance(result, Mapping):
+        return Outcome(result)
+    if not isinstance(result, Outcome):
+        raise TypeError(f"replicate must return an Outcome or a dict, not {type(result).__name__}")
+    return result
 
 
 class Cost(NamedTuple):
-    """A rough forecast for one replicate on one core."""
+    """A rough forecast for one replicate on one core.
+
+    Attributes
+    ----------
+    seconds : float
+        Its time, without compilation.
+    bytes : float
+        Its peak memory, beyond that of an idle worker.
+    shape : hashable
+        Replicates of equal shape share compiled code, so one worker takes them in turn. Of
+        tuples, those that begin alike are also kept together.
+    """
 
     seconds: float = 0.1
     bytes: float = 0.0
     shape: Hashable = None
-    """Replicates of equal shape share compiled code, so they are packed together."""
 
 
 class Experiment(Protocol):

@@ -1,61 +1,116 @@
-"""Importing a study, and the files in which a user registers parts."""
+"""Importing a study, and the files that hold a user's plug-ins and measures."""
 
 import functools
 import importlib
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterable, Mapping
+import weakref
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from .._utils import registry
 from .._utils.errors import InputError
+from .experiment import Outcome, as_outcome
+from .inputs import InputLog
 
-_STANDARD = sysconfig.get_path("stdlib")
+MEASURE = "measure"
+"""The kind in the label of a measure that a user adds to a study."""
 
-Parts = Mapping[str, Mapping[str, Any]]
+Plugins = Mapping[str, Mapping[str, Any]]
 """For each ``"kind=name"``, its ``target`` (``module:attribute``) and keyword ``settings``."""
 
+_STANDARD = sysconfig.get_path("stdlib")
+_READ_AT_IMPORT: weakref.WeakKeyDictionary[ModuleType, dict[str, str]] = weakref.WeakKeyDictionary()
 
-def import_study(
-    module: str, imports: Iterable[str] = (), parts: Parts | None = None
-) -> ModuleType:
-    """Import ``imports``, register ``parts``, and import the study.
+
+def import_study(module: str, imports: Iterable[str] = (), plugins: Plugins | None = None) -> Any:
+    """Import ``imports``, register ``plugins``, and import the study.
 
     Modules are given by their import path, or by the path of a .py file.
     """
-    load_parts(imports, parts or {})
-    return import_module(module)
+    measures = load_plugins(imports, plugins or {})
+    study = import_module(module)
+    return _WithMeasures(study, measures) if measures else study
 
 
-def load_parts(imports: Iterable[str], parts: Parts) -> None:
-    """Make a user's manifolds, links, densities and estimators known by their names."""
-    # As under `python -m`, `estimator=mine:fit` finds mine.py in the working directory.
-    _search(Path.cwd())
+def load_plugins(imports: Iterable[str], plugins: Plugins) -> dict[str, Any]:
+    """Register a user's manifolds, links, densities and estimators, and return the measures."""
+    search_working_directory()
     for name in imports:
         import_module(name)
-    for label, part in parts.items():
+    measures = {}
+    for label, plugin in plugins.items():
         kind, _, name = label.partition("=")
-        module, _, attribute = part["target"].rpartition(":")
+        module, _, attribute = plugin["target"].rpartition(":")
         try:
             found = functools.reduce(getattr, attribute.split("."), import_module(module))
         except AttributeError:
             raise InputError(f"{label}: {module} has nothing named {attribute!r}") from None
         if not callable(found):
             raise InputError(f"{label}: {attribute} in {module} must be a function or a class")
-        registry.register(kind, name, registry.with_settings(label, found, part["settings"]))
+        if kind == MEASURE:
+            measures[name] = found
+        else:
+            registry.register(kind, name, registry.with_settings(label, found, plugin["settings"]))
+    return measures
+
+
+load_parts = load_plugins
+
+
+def search_working_directory() -> None:
+    """As under ``python -m``, ``estimator=mine:fit`` finds mine.py in the working directory."""
+    _search(Path.cwd())
+
+
+class _WithMeasures:
+    """A study with further columns, each a function of the parameters and the study's outcome."""
+
+    def __init__(self, study: Any, measures: Mapping[str, Callable[[Any, Outcome], Any]]) -> None:
+        self.original, self.added_measures = study, dict(measures)
+        if hasattr(study, "MEASURES"):
+            self.MEASURES = [*study.MEASURES, *measures]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.original, name)
+
+    def replicate(self, parameters: Any, seed: int) -> Outcome:
+        outcome = as_outcome(self.original.replicate(parameters, seed))
+        values = dict(outcome.values)
+        for name, measure in self.added_measures.items():
+            if name in values:
+                raise ValueError(f"the study measures {name} already: give yours another name")
+            values[name] = measure(parameters, outcome)
+        return outcome._replace(values=values)
+
+
+def is_bundled(module: str) -> bool:
+    """Whether this import path leads into the bundled studies."""
+    return module.startswith("clsverify.experiments.")
+
+
+def read_at_import(name: str) -> dict[str, str]:
+    """The data files that `import_module` saw this module read, with their digests then."""
+    module = sys.modules.get(Path(name).stem if name.endswith(".py") else name)
+    return _READ_AT_IMPORT.get(module, {}) if module else {}
+
+
+def plugin_labels(values: Mapping[str, Any]) -> list[str]:
+    """The ``kind=name`` of each plug-in that a cell's values name."""
+    return [f"{kind}={value}" for key, value in values.items() if (kind := kind_of(key))]
 
 
 def kind_of(key: str) -> str | None:
-    """The kind of part that a key names: ``manifold`` for ``manifold`` and ``true_manifold``."""
+    """The kind of plug-in that a key names: ``manifold`` for ``manifold`` and ``true_manifold``."""
     kind = key.rpartition("_")[2]
     return kind if kind in registry.KINDS else None
 
 
 def is_import_path(name: str) -> bool:
-    """Whether a part's name is ``module:attribute`` or ``module.attribute``, and not a number."""
+    """Whether a plug-in's name is ``module:attribute`` or ``module.attribute``, not a number."""
     return ":" in name or "." in name.lstrip("-0123456789.")
 
 
@@ -93,10 +148,13 @@ def import_module(name: str) -> ModuleType:
         if not path.is_file():
             raise InputError(f"cannot find the file {name}, nor {path.name} in this folder")
         _search(path.parent)
+    log = InputLog()
     try:
-        module = importlib.import_module(path.stem if path else name)
+        with log.watching():
+            module = importlib.import_module(path.stem if path else name)
     except Exception as error:
         raise InputError(f"cannot import {name}: {explain(error)}") from error
     if path and Path(module.__file__ or "").resolve() != path:
         raise InputError(f"{name} has the name of another module, {path.stem}: rename the file")
+    _READ_AT_IMPORT.setdefault(module, log.files)
     return module

@@ -8,12 +8,12 @@ from .._utils.errors import InputError
 from . import store
 from .manifest import combine, read_manifests, time_after
 from .plan import check_folder
-from .results import Results, open_results, read_record
+from .results import Results, open_results, read_records
 
 
 def check_merge(sources: Sequence[Path], out: Path) -> None:
     """Refuse folders that are not results of one experiment."""
-    names = {source: read_record(source)[0].experiment for source in sources}
+    names = {source: read_records(source)[0][0].experiment for source in sources}
     if len(set(names.values())) > 1:
         held = ", ".join(f"{source} holds {name}" for source, name in names.items())
         raise InputError(f"only results of one experiment can be merged, but {held}")

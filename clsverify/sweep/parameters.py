@@ -5,6 +5,7 @@ import dataclasses
 import difflib
 import hashlib
 import json
+import math
 import numbers
 import types
 import typing
@@ -12,14 +13,43 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from .._utils.errors import InputError
+from .._utils.formula import Formula, parse_formula
 
-ROW_COLUMNS = ["role", "seed", "version", "replicate", "status", "error", "seconds"]
-ROW_COLUMNS += ["replicate_seed", "finished", "arrays"]
+WARNINGS = "replicate_warnings"
+ROW_COLUMNS = (
+    "role",
+    "seed",
+    "version",
+    "replicate",
+    "status",
+    "error",
+    "seconds",
+    "replicate_seed",
+    WARNINGS,
+    "finished",
+    "arrays",
+)
 """What the runner itself puts in a row."""
-SETTINGS = ["experiment", "size", "replicates", "seed", "out", "workers", "launcher", "jobs"]
-SETTINGS += ["dry_run", "report", "reuse"]
+SETTINGS = (
+    "experiment",
+    "size",
+    "replicates",
+    "seed",
+    "out",
+    "workers",
+    "launcher",
+    "jobs",
+    "dry_run",
+    "report",
+    "reuse",
+)
 """What the command line takes besides a study's keys."""
+FORMULA_PREFIX = "formula:"
+"""Begins the stored column with a key's formulas; the key's own column holds their values."""
 
+_SHORT_DIGITS = 8
+_ROUNDING_ERROR = 4e-15
+"""A float this near to a short decimal, relatively, is a sum of steps that aimed at it."""
 _WORDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
 
 
@@ -54,14 +84,58 @@ class Schema:
                 f"unknown key {key!r}{f' (did you mean {close[0]}?)' if close else ''}: choose "
                 f"from {', '.join(self.defaults)}, or the settings {', '.join(SETTINGS)}"
             )
-        axis = list(dict.fromkeys(coerce(key, value, self._types[key]) for value in values))
+        axis = list(dict.fromkeys(self._value(key, value) for value in values))
         if not axis:
             raise InputError(f"{key} has no values: give at least one")
         return axis
 
+    def _value(self, key: str, value: Any) -> Any:
+        try:
+            return coerce(key, value, self._types[key])
+        except InputError:
+            real = float in _kinds(self._types[key]) and key != "n"
+            listing = isinstance(value, str) and "," in value and "(" not in value
+            if not (real and isinstance(value, str)) or listing:
+                raise
+        try:
+            formula = parse_formula(value)
+        except ValueError as error:
+            raise InputError(
+                f"{key}={value} is not valid: give {self.takes(key)}; {error}"
+            ) from None
+        if isinstance(formula, Formula) and "n" not in self.defaults:
+            raise InputError(f"{key}={value} is a formula in n, but the study has no key n")
+        return formula
+
+    def choices(self, key: str) -> list[Any]:
+        """The values of a key that has only a few; otherwise none."""
+        kinds = _kinds(self._types.get(key))
+        literals = [choice for kind in kinds for choice in typing.get_args(kind)]
+        return [*literals, False, True] if bool in kinds else literals
+
     def takes(self, key: str) -> str:
         """The values of a key, in words."""
         return " or ".join(map(_describe, _kinds(self._types[key])))
+
+
+def evaluated(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A cell's values, with each formula replaced by its value at the cell's n."""
+    found = dict(values)
+    for key, value in values.items():
+        if isinstance(value, Formula):
+            try:
+                found[key] = value.at(values["n"])
+            except (TypeError, ValueError) as error:
+                raise InputError(
+                    f"{key}={value} has no value at n={values['n']}: {error}"
+                ) from None
+    return found
+
+
+def stored_form(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A cell's columns in a stored row, where each column has one type."""
+    formulas = {FORMULA_PREFIX + k: str(v) for k, v in values.items() if isinstance(v, Formula)}
+    return evaluated(values) | formulas if formulas else dict(values)
 
 
 def replicate_seed(data: Mapping[str, Any], seed: int, replicate: int) -> int:
@@ -85,7 +159,9 @@ def coerce(key: str, value: Any, annotation: Any) -> Any:
         with contextlib.suppress(ValueError):
             choices = [choice for kind in kinds for choice in typing.get_args(kind)]
             value = value if value in choices else json.loads(value.lower())
-    number = isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if isinstance(value, float) and math.isnan(value):
+        number = False
     if number and isinstance(value, int) and abs(value) >= 2**63:
         raise InputError(f"{key}={value} is too large: whole numbers must be below 2**63")
     for kind in kinds:
@@ -94,7 +170,7 @@ def coerce(key: str, value: Any, annotation: Any) -> Any:
         if kind is int and number and abs(value) < 2**63 and value == int(value):
             return int(value)
         if kind is float and number:
-            return float(value) + 0.0  # Makes -0.0 into 0.0.
+            return _without_rounding_error(float(value))
         if kind in (bool, str) and isinstance(value, kind):
             return value
     if isinstance(value, str) and "," in value:
@@ -102,6 +178,12 @@ def coerce(key: str, value: Any, annotation: Any) -> Any:
     raise InputError(
         f"{key}={spell(value)} is not valid: give {' or '.join(map(_describe, kinds))}"
     )
+
+
+def _without_rounding_error(value: float) -> float:
+    """0.1 + 0.2 is the cell 0.3, and -0.0 is the cell 0.0."""
+    short = float(f"{value:.{_SHORT_DIGITS}g}")
+    return short + 0.0 if math.isclose(short, value, rel_tol=_ROUNDING_ERROR) else value
 
 
 def at_least(key: str, value: Any, lowest: int) -> int:

@@ -9,20 +9,25 @@ import itertools
 import math
 import os
 import platform
+import statistics
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from .._utils.errors import Impossible, InputError
-from .design import Block, Design, Source, code_marks
+from . import inputs
+from .design import Block, Design, Source
 from .experiment import Cost
-from .loading import explain, kind_of
-from .manifest import Manifest, combine, read_manifests, time_after
-from .parameters import Schema, describe
+from .loading import explain
+from .manifest import Manifest, combine, grid_labels, read_manifests, row_version, time_after
+from .parameters import Schema, describe, evaluated
 from .results import Results, read_results
+from .versions import code_versions
 from .worker import Task
 
-MOST_CELLS = 100_000
-MOST_REPLICATES = 2_000_000
+MAX_CELLS = 100_000
+MAX_REPLICATES = 2_000_000
 _LIBRARIES = ("clsverify", "jax", "jaxlib", "numpy", "scipy", "pandas", "matplotlib", "hydra-core")
 _REPORT_FILES = ("report.html", "summary.csv", "rates.csv", "verdicts.csv", "figures")
 
@@ -38,6 +43,8 @@ class Cell:
     missing: list[int] = dataclasses.field(default_factory=list)
     seconds: float | None = None
     """The median time of its stored replicates."""
+    labels: dict[int, int] = dataclasses.field(default_factory=dict)
+    """For each replicate that has a row, failed or not, its label in the last survey's rows."""
 
 
 @dataclasses.dataclass
@@ -51,6 +58,8 @@ class Plan:
     damaged: list[Path] = dataclasses.field(default_factory=list)
     history: list[Manifest] = dataclasses.field(default_factory=list)
     """The records of earlier runs."""
+    changed_inputs: list[str] = dataclasses.field(default_factory=list)
+    """The data files that are not as the stored rows saw them."""
 
     @property
     def total(self) -> int:
@@ -70,27 +79,33 @@ class Plan:
 
     def _data(self, cell: Cell) -> dict[str, Any]:
         keys, defaults = self.manifest.data_keys, self.manifest.defaults
-        return {key: cell.key[key] for key in keys if cell.key[key] != defaults[key]}
+        values = evaluated(cell.key)
+        return {key: values[key] for key in keys if values[key] != defaults[key]}
 
     def survey(self) -> Results:
         """Read the folder, and note in each cell which replicates have no successful row."""
         results = read_results(self.folder, combine([*self.history, self.manifest]))
-        keys = results.manifest.cell_keys
-        done = results.rows[results.rows["status"] == "ok"]
-        columns = [done[key].astype(object).where(done[key].notna(), None) for key in keys]
-        stored: dict[tuple[Any, ...], dict[int, float]] = {}
-        lines = zip(
-            *(c.tolist() for c in (done["replicate"], done["seconds"], *columns)), strict=True
-        )
-        for replicate, seconds, *key in lines:
-            stored.setdefault(tuple(key), {})[replicate] = seconds
+        rows, keys = results.rows, results.manifest.cell_keys
+        stored = labels_by_cell(rows, keys)
+        succeeded, seconds = (rows["status"] == "ok").tolist(), rows["seconds"].tolist()
         # A key that the study no longer has stays at its default.
         defaults = results.manifest.defaults
         for cell in self.cells:
-            times = stored.get(tuple(cell.key.get(key, defaults.get(key)) for key in keys), {})
+            cell.labels = stored.get(tuple(cell.key.get(k, defaults.get(k)) for k in keys), {})
+            times = {k: seconds[label] for k, label in cell.labels.items() if succeeded[label]}
             cell.missing = [number for number in range(cell.replicates) if number not in times]
-            cell.seconds = sorted(times.values())[(len(times) - 1) // 2] if times else None
+            cell.seconds = statistics.median_low(times.values()) if times else None
         return results
+
+
+def labels_by_cell(rows: pd.DataFrame, keys: list[str]) -> dict[tuple[Any, ...], dict[int, int]]:
+    """For each combination of the keys' values, the index label of each replicate's row."""
+    columns = [rows[key].astype(object).where(rows[key].notna(), None).tolist() for key in keys]
+    cells = zip(*columns, strict=True)
+    found: dict[tuple[Any, ...], dict[int, int]] = {}
+    for cell, replicate, label in zip(cells, rows["replicate"].tolist(), rows.index, strict=True):
+        found.setdefault(cell, {})[replicate] = label
+    return found
 
 
 def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
@@ -103,10 +118,11 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         for block in design.blocks
     ]
     _check_size(blocks, len(design.seeds))
-    code = code_marks(study, _part_labels(schema, blocks))
-    source = dataclasses.replace(design.source, marks=code)
+    code = code_versions(study, grid_labels(schema.defaults, [block.axes for block in blocks]))
+    source = dataclasses.replace(design.source, versions=code)
     if reuse and history:
-        code = {name: combine(history).code.get(name, mark) for name, mark in code.items()}
+        earlier = combine(history).code
+        code = {name: earlier.get(name, version) for name, version in code.items()}
     cells, skipped = _expand(study, schema, blocks, design.seeds, code)
     manifest = Manifest(
         experiment=design.name,
@@ -114,7 +130,7 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         description=design.description,
         claims=design.claims,
         imports=design.source.imports,
-        parts=design.source.parts,
+        parts=design.source.plugins,
         data_keys=schema.data_keys,
         method_keys=schema.method_keys,
         defaults=schema.defaults,
@@ -128,7 +144,13 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         started=time_after(history),
     )
     plan = Plan(folder, source, manifest, cells, history=history)
-    plan.damaged = damaged + plan.survey().damaged
+    results = plan.survey()
+    plan.damaged = damaged + results.damaged
+    if results.inputs:
+        now = {path: inputs.ANY if reuse else inputs.digest(path) for path in results.inputs}
+        plan.changed_inputs = [path for path in now if now[path] != results.inputs[path]]
+        plan.manifest = dataclasses.replace(manifest, config=manifest.config | {"inputs": now})
+        plan.survey()
     return plan
 
 
@@ -154,21 +176,11 @@ def check_folder(folder: Path, name: str) -> tuple[list[Manifest], list[Path]]:
 def _check_size(blocks: list[Block], seeds: int) -> None:
     sizes = [seeds * math.prod(map(len, block.axes.values())) for block in blocks]
     rows = sum(size * block.replicates for size, block in zip(sizes, blocks, strict=True))
-    if sum(sizes) > MOST_CELLS or rows > MOST_REPLICATES:
+    if sum(sizes) > MAX_CELLS or rows > MAX_REPLICATES:
         raise InputError(
             f"the grid has {sum(sizes):,} cells and {rows:,} replicates: a run takes at most "
-            f"{MOST_CELLS:,} cells and {MOST_REPLICATES:,} replicates"
+            f"{MAX_CELLS:,} cells and {MAX_REPLICATES:,} replicates"
         )
-
-
-def _part_labels(schema: Schema, blocks: list[Block]) -> set[str]:
-    return {
-        f"{kind}={value}"
-        for key, default in schema.defaults.items()
-        if (kind := kind_of(key))
-        for block in blocks
-        for value in block.axes.get(key, [default])
-    }
 
 
 def _expand(
@@ -181,7 +193,7 @@ def _expand(
             given = dict(zip(block.axes, point, strict=True))
             values = schema.defaults | given
             try:
-                parameters = study.Parameters(**values)
+                parameters = study.Parameters(**evaluated(values))
                 cost = study.cost(parameters) if hasattr(study, "cost") else Cost()
             except Impossible as reason:
                 skipped[f"{describe(given)}: {reason}"] = None
@@ -192,8 +204,7 @@ def _expand(
                 raise InputError(
                     f"the study refuses {describe(given)}: {explain(error)}"
                 ) from error
-            labels = ["study", *(f"{kind_of(key)}={value}" for key, value in values.items())]
-            version = "+".join(code[label] for label in dict.fromkeys(labels) if label in code)
+            version = row_version(code, values)
             for seed in seeds:
                 key = {"role": block.role, **values, "seed": seed, "version": version}
                 cell = cells.setdefault(tuple(key.values()), Cell(key, cost, 0))

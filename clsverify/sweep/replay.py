@@ -1,18 +1,26 @@
 """Finds one stored row, and computes it again."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from .._utils.errors import InputError
-from .design import Source, code_marks
+from . import inputs, watch
+from .design import Source
 from .experiment import Outcome
-from .loading import kind_of
+from .loading import MEASURE, is_bundled, plugin_labels
 from .parameters import Schema, spell
 from .results import Results
+from .versions import code_versions
 from .where import select
 from .worker import compute
+
+TOLERANCE = 1e-6
+"""Relative. Another processor, or another number of threads, may round differently."""
+NEGLIGIBLE = 1e-12
+"""A difference this small is rounding error around zero."""
 
 
 class Replay(NamedTuple):
@@ -20,7 +28,9 @@ class Replay(NamedTuple):
 
     key: dict[str, Any]
     changed: bool
-    """Whether the code differs from that which made the row."""
+    """Whether the code or the data differ from those that made the row."""
+    upgraded: bool
+    """Whether the row is a bundled study's from another release, whose results were others."""
     compute: Callable[[], Outcome]
 
 
@@ -43,16 +53,42 @@ def choose_row(results: Results, where: Sequence[str]) -> pd.Series:
 
 
 def prepare_replay(results: Results, row: pd.Series) -> Replay:
-    """Load the study and those of the user's parts that this row needs."""
+    """Load the study and those of the user's plug-ins that this row needs."""
     manifest = results.manifest
-    labels = dict.fromkeys(f"{kind_of(key)}={row[key]}" for key in manifest.keys if kind_of(key))
-    parts = {label: part for label, part in manifest.parts.items() if label in labels}
-    study = Source(manifest.module, manifest.imports, parts).load()
+    labels = plugin_labels(row[manifest.keys].to_dict())
+    plugins = {
+        label: plugin
+        for label, plugin in manifest.parts.items()
+        if label in labels or label.startswith(f"{MEASURE}=")
+    }
+    study = Source(manifest.module, manifest.imports, plugins).load()
     schema = Schema(study)
     stored = {name: row.get(name, default) for name, default in schema.defaults.items()}
     key = {
         name: schema.axis(name, [None if pd.isna(value) else value])[0]
         for name, value in stored.items()
     } | {"seed": int(row["seed"]), "replicate": int(row["replicate"])}
-    changed = set(code_marks(study, labels).values()) != set(row["version"].split("+"))
-    return Replay(key, changed, lambda: compute(study, schema, key, int(row["replicate_seed"])))
+    code, versions = code_versions(study, labels), row["version"].split("+")
+    edited = any(seen not in (inputs.digest(p), inputs.ANY) for p, seen in results.inputs.items())
+    unmodified = is_bundled(manifest.module) and not hasattr(study, "added_measures")
+    seed, generators = int(row["replicate_seed"]), watch.shared_generators(study)
+    return Replay(
+        key,
+        changed=edited or set(code.values()) != set(versions),
+        upgraded=unmodified and code["study"] != versions[0],
+        compute=lambda: compute(study, schema, key, seed, generators),
+    )
+
+
+def differences(values: Mapping[str, Any], row: pd.Series) -> list[str]:
+    """The measures of a successful row that a replay has not reproduced."""
+    stored = row.reindex(list(values)) if row["status"] == "ok" else {}
+    return [name for name, value in stored.items() if not _same(values[name], value)]
+
+
+def _same(new: Any, old: Any) -> bool:
+    if pd.isna(new) or pd.isna(old):
+        return bool(pd.isna(new) and pd.isna(old))
+    if isinstance(new, str) or isinstance(old, str):
+        return str(new) == str(old)
+    return math.isclose(new, old, rel_tol=TOLERANCE, abs_tol=NEGLIGIBLE)

@@ -14,40 +14,68 @@ import pandas as pd
 import pyarrow as pa
 
 from .._utils.errors import InputError
-from . import store
-from .manifest import Manifest, combine, read_manifests
+from .._utils.formula import Formula
+from . import screening, store, watch
+from .loading import import_study, kind_of
+from .manifest import Manifest, combine, read_manifests, row_version
+from .parameters import FORMULA_PREFIX, WARNINGS, Schema
+
+_LAST_COLUMNS = ("status", "error", WARNINGS, "seconds", "replicate_seed", "finished")
+_HIDDEN_COLUMNS = ("_part", "_position", watch.INPUTS, *watch.DRAWS)
 
 
 @dataclasses.dataclass(frozen=True)
 class Results:
-    """What a folder holds."""
+    """What a results folder holds.
+
+    Attributes
+    ----------
+    folder : Path
+        The folder.
+    manifest : Manifest
+        Its experiment, keys, defaults, seeds, commands and library versions.
+    rows : DataFrame
+        One row per replicate, failed ones included, of every seed and version. Most uses want
+        `current`. The columns before ``replicate`` identify a cell.
+    damaged : list of Path
+        Files that could not be read; the next run recomputes their rows.
+    origins : DataFrame
+        For each label of ``rows.index``, the ``part`` that holds the row and its ``position``.
+    inputs : dict
+        The data files that the study has read, each with the digest that current rows saw.
+    unfinished : bool
+        Whether the newest run has stored no row, so that an earlier one decides what is current.
+    """
 
     folder: Path
     manifest: Manifest
     rows: pd.DataFrame
-    """One row per replicate, failed ones included, of every seed and version."""
     damaged: list[Path]
-    """Files that could not be read; the next run recomputes their rows."""
     origins: pd.DataFrame
-    """For each label of ``rows.index``, the ``part`` that holds the row and its ``position``."""
+    inputs: dict[str, str]
+    unfinished: bool = False
 
     @functools.cached_property
     def current(self) -> pd.DataFrame:
-        """The rows with the newest run's seeds and code, whichever run computed them."""
-        marks = set(self.manifest.code.values())
-        versions = [v for v in self.rows["version"].unique() if set(v.split("+")) <= marks]
-        return self.rows[
-            self.rows["version"].isin(versions) & self.rows["seed"].isin(self.manifest.seeds)
-        ]
+        """The rows with the newest run's seeds, code and data, whichever run computed them."""
+        keys = [key for key in self.manifest.keys if kind_of(key)]
+        kept = np.zeros(len(self.rows), bool)
+        for positions in self.rows.groupby(["version", *keys], dropna=False).indices.values():
+            row = self.rows.iloc[positions[0]]
+            expected = row_version(self.manifest.code, row[keys].to_dict())
+            kept[positions] = set(row["version"].split("+")) == set(expected.split("+"))
+        return plain_numbers(self.rows[kept & self.rows["seed"].isin(self.manifest.seeds)])
 
     @property
     def notes(self) -> list[str]:
         """Sentences on what `current` leaves out."""
         notes = [f"{path} is damaged; the next run recomputes its rows." for path in self.damaged]
+        if self.unfinished:
+            notes.append("The newest run has stored no rows, so these are an earlier run's.")
         aside = self.rows.drop(self.current.index).groupby(["seed", "version"]).size()
         return notes + [
             f"{count} rows with seed={seed} version={version} are kept but set aside: "
-            "the newest run has another seed or other code."
+            "the newest run has another seed, other code or other data."
             for (seed, version), count in aside.items()
         ]
 
@@ -76,32 +104,79 @@ class Results:
         return [key for key in self.manifest.cell_keys if self.rows[key].nunique(dropna=False) > 1]
 
 
-def read_record(folder: Path) -> tuple[Manifest, list[Path]]:
-    """What the runs of a results folder say together, and the records that are damaged."""
+def read_records(folder: Path) -> tuple[list[Manifest], list[Path]]:
+    """The records of a results folder, of which there is at least one, and the damaged ones."""
     records, damaged = read_manifests(folder)
     if damaged and not records:
         raise InputError(f"{damaged[0]} is damaged: repeat the run, which keeps the stored rows")
     if not records:
         raise InputError(f"{folder} holds no results: give the folder that a run wrote (its out=)")
-    return combine(records), damaged
+    return records, damaged
 
 
 def open_results(folder: str | Path) -> Results:
-    """The rows and manifest of a results folder."""
-    manifest, damaged = read_record(Path(folder))
-    results = read_results(Path(folder), manifest)
+    """The rows of a results folder, with its manifest and the rows' arrays.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The ``out`` of a run.
+
+    Returns
+    -------
+    Results
+        Its ``current`` rows are those that tables and the report use.
+    """
+    records, damaged = read_records(Path(folder))
+    results = newest = read_results(Path(folder), combine(records))
+    # A run that was stopped before its first row must not hide the rows before it.
+    while results.current.empty and len(newest.rows) and len(records) > 1:
+        records = records[:-1]
+        results = dataclasses.replace(read_results(Path(folder), combine(records)), unfinished=True)
+    results = newest if results.current.empty else results
     return dataclasses.replace(results, damaged=damaged + results.damaged)
 
 
-def load_results(folder: str | Path) -> pd.DataFrame:
-    """Every stored row of a results folder, one per replicate.
+def open_study(folder: str | Path) -> tuple[Results, Any]:
+    """The results and their study. Keys that the study has gained since have their defaults."""
+    results = open_results(folder)
+    manifest = results.manifest
+    study = import_study(manifest.module, manifest.imports, manifest.parts)
+    schema = Schema(study)
+    gained = [key for key in schema.defaults if key not in results.rows]
+    if not gained:
+        return results, study
+    manifest = dataclasses.replace(
+        manifest,
+        data_keys=[*manifest.data_keys, *(key for key in gained if key in schema.data_keys)],
+        method_keys=[*manifest.method_keys, *(key for key in gained if key in schema.method_keys)],
+        defaults=manifest.defaults | {key: schema.defaults[key] for key in gained},
+    )
+    wider = read_results(results.folder, manifest)
+    return dataclasses.replace(wider, damaged=results.damaged, unfinished=results.unfinished), study
 
-    Failed replicates are included (``status``), as are all values of ``seed`` and ``version``.
+
+def load_results(folder: str | Path, *, set_aside: bool = False) -> pd.DataFrame:
+    """The current rows of a results folder, one per replicate, failed ones included.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The ``out`` of a run.
+    set_aside : bool
+        Whether to include the rows of earlier seeds, code or data. The columns ``seed`` and
+        ``version`` tell them apart, and they must not be averaged with the others.
+
+    Returns
+    -------
+    DataFrame
+        The keys of the cell, ``replicate``, the measured columns, and ``status``, ``error``,
+        ``replicate_warnings`` and ``seconds``.
     """
     results = open_results(folder)
     for path in results.damaged:
         warnings.warn(f"{path} is damaged; the next run recomputes its rows", stacklevel=2)
-    return results.rows
+    return results.rows if set_aside else results.current.reset_index(drop=True)
 
 
 def read_results(folder: Path, manifest: Manifest) -> Results:
@@ -114,19 +189,46 @@ def read_results(folder: Path, manifest: Manifest) -> Results:
     frames = [
         _frame({path: tables[path] for path in paths}, manifest) for paths in by_schema.values()
     ]
-    last = ["status", "error", "seconds", "replicate_seed", "finished", "_part", "_position"]
-    measured = [name for schema in by_schema for name in schema.names if name not in last]
+    stored = dict.fromkeys(name for schema in by_schema for name in schema.names)
+    others = [name for name in stored if name not in (*key, *_LAST_COLUMNS)]
+    measures = [name for name in others if not name.startswith((FORMULA_PREFIX, *_HIDDEN_COLUMNS))]
     rows = pd.concat(frames or [pd.DataFrame()], ignore_index=True)
-    rows = rows.reindex(columns=list(dict.fromkeys([*key, *measured, *last])))
+    rows = rows.reindex(columns=[*key, *others, *_LAST_COLUMNS, "_part", "_position"])
+    values = _restore_formulas(rows, manifest.keys)
+    inputs = screening.label_old_inputs(rows, manifest.config.get("inputs", {}))
     # Statuses sort as "failed" < "ok".
     rows = rows.sort_values(["status", "finished"]).drop_duplicates(key, keep="last")
     rows = rows.sort_values(key, ignore_index=True)
-    rows["error"] = rows["error"].fillna("") if rows["error"].notna().any() else ""
+    for name in ("error", WARNINGS):
+        rows[name] = rows[name].fillna("") if rows[name].notna().any() else ""
+    screening.fail_repeats(rows, manifest.cell_keys, measures)
     for name in rows.columns[rows.dtypes == "object"]:
         if pd.api.types.infer_dtype(rows[name]) == "boolean":
             rows[name] = rows[name].astype("boolean")
-    origins = pd.DataFrame({"part": rows.pop("_part"), "position": rows.pop("_position")})
-    return Results(folder, manifest, rows, damaged, origins)
+    origins = pd.DataFrame({"part": rows["_part"], "position": rows["_position"]})
+    rows = rows[[*key, *values, *measures, *_LAST_COLUMNS]]
+    return Results(folder, manifest, rows, damaged, origins, inputs)
+
+
+def _restore_formulas(rows: pd.DataFrame, keys: list[str]) -> list[str]:
+    """Put each formula in its key's column, so that it is one series, and its values in another."""
+    added = []
+    for key in keys:
+        if FORMULA_PREFIX + key in rows:
+            pairs = zip(rows[FORMULA_PREFIX + key], rows[key], strict=True)
+            mixed = [Formula(text) if isinstance(text, str) else value for text, value in pairs]
+            added.append(f"{key}_at_n")
+            rows[added[-1]] = rows[key]
+            rows[key] = pd.Series(mixed, index=rows.index, dtype=object)
+    return added
+
+
+def plain_numbers(rows: pd.DataFrame) -> pd.DataFrame:
+    """After a selection, make a column of numbers of each key that has no formula left."""
+    for key in [key for key in rows if f"{key}_at_n" in rows and rows[key].dtype == object]:
+        if not any(isinstance(value, str) for value in rows[key].unique()):
+            rows = rows.astype({key: float}).drop(columns=f"{key}_at_n")
+    return rows
 
 
 def _read_parts(folder: Path, required: set[str]) -> tuple[dict[Path, pa.Table], list[Path]]:

@@ -6,7 +6,7 @@ import inspect
 import sys
 import time
 import uuid
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,9 @@ from .design import Design, Source, listed, make_block
 from .loading import locate
 from .parameters import at_least, describe
 from .plan import Plan, make_plan
-from .pool import Finished, compute_in_pool
+from .pool import Pool
 from .results import Results, open_results
-from .worker import Computer, Row, Task
+from .worker import Row, Task
 
 FLUSH_SECONDS = 0.5
 """The longest that a finished row waits in memory, and so the most that ``kill -9`` can cost."""
@@ -39,13 +39,42 @@ def run_study(
 ) -> Results:
     """Run a sweep from Python, computing only what the folder ``out`` lacks.
 
-    ``study`` is a module with ``Parameters`` and ``replicate``, its import path or its file. Each
-    further keyword is a key of the study with a value or a list, such as ``n=[64, 128]``. A block
-    is a dict as in a study's YAML: ``{"role": "control", "pin": {"estimator": "spectral"}}``.
-    ``workers`` is the number of processes: 0 for this one, None for one on each core. With
-    ``reuse``, rows that earlier code made count as current.
-
     A replicate that raises is a row with ``status == "failed"``, and the next call retries it.
+
+    Parameters
+    ----------
+    study : module, str or Path
+        A module with ``Parameters`` and ``replicate``, its import path, or its file.
+    out : str or Path
+        The results folder.
+    replicates : int
+        For each cell.
+    seed : int or list of int
+        Each seed gives its own replicates.
+    blocks : list of dict
+        As in a study's YAML: ``{"role": "control", "pin": {"estimator": "spectral"}}``.
+    workers : int or None
+        The number of processes: 0 for this one, None for one on each core.
+    reuse : bool
+        Whether rows that earlier code or data made count as current.
+    **axes
+        Keys of the study, each with a value or a list, such as ``n=[64, 128]``. A real key may
+        be a formula in n, such as ``"4*log(n)"``.
+
+    Returns
+    -------
+    Results
+        All that the folder holds; ``current`` has the rows of this code and these seeds.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import clsverify as cv
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     study = "clsverify.experiments.consistency"
+    ...     results = cv.run_study(study, out, n=16, estimator="none", gamma="none", replicates=2)
+    >>> results.current["status"].tolist()
+    ['ok', 'ok']
     """
     if isinstance(study, str | Path):
         source = Source(locate(str(study), [Path.cwd()]))
@@ -69,7 +98,8 @@ def run_study(
     plan = make_plan(design, Path(out), reuse)
     check_memory(plan)
     begin(plan)
-    execute(plan.tasks(), workers)
+    with Pool(workers) as pool:
+        execute(plan.tasks(), pool)
     return open_results(out)
 
 
@@ -132,35 +162,31 @@ def counter(tasks: list[Task], progress: ProgressCallback) -> Advance:
     return advance
 
 
-def execute(
-    tasks: list[Task], workers: int | None, advance: Callable[[Task, Row], None] | None = None
-) -> None:
-    """Compute and store the rows of these tasks, and call ``advance`` after each."""
-    if not tasks:
-        return
+def execute(tasks: list[Task], pool: Pool, progress: ProgressCallback | None = None) -> None:
+    """Compute and store the rows of these tasks."""
     writers = {folder: _Writer(folder) for folder in {task.folder for task in tasks}}
-    rows = _compute_here(tasks) if workers == 0 else compute_in_pool(tasks, workers)
+    advance = counter(tasks, progress) if progress else None
+    # In this process nothing is written while the next replicate runs, however long.
+    interval = FLUSH_SECONDS / 10 if pool.workers == 0 else FLUSH_SECONDS
     flushed = time.monotonic()
+
+    def flush_if_due() -> None:
+        nonlocal flushed
+        if time.monotonic() - flushed > interval:
+            for writer in writers.values():
+                writer.flush()
+            flushed = time.monotonic()
+
     try:
-        for finished in rows:
-            if finished:
-                writers[finished[0].folder].rows.append(finished[1])
+        with contextlib.closing(pool.rows(tasks, flush_if_due)) as finished:
+            for task, row in finished:
+                writers[task.folder].rows.append(row)
                 if advance:
-                    advance(*finished)
-            # In this process nothing is written while the next replicate runs, however long.
-            if time.monotonic() - flushed > (FLUSH_SECONDS if workers != 0 else FLUSH_SECONDS / 10):
-                for writer in writers.values():
-                    writer.flush()
-                flushed = time.monotonic()
+                    advance(task, row["status"] == "ok")
+                flush_if_due()
     finally:
-        rows.close()
         for writer in writers.values():
             writer.flush(join=True)
-
-
-def _compute_here(tasks: list[Task]) -> Generator[Finished | None, None, None]:
-    computer = Computer()
-    return ((task, row) for task in tasks for row in computer.rows(task))
 
 
 class _Writer:

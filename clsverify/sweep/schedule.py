@@ -3,7 +3,7 @@
 import dataclasses
 import heapq
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 
 from .worker import Task
@@ -25,6 +25,12 @@ def _shape(task: Task) -> Hashable:
     return task.folder, task.cost.shape
 
 
+def _prefixes(task: Task) -> list[Hashable]:
+    """Shapes that begin alike, such as one manifold at two sizes, share some compiled code."""
+    shape = task.cost.shape if isinstance(task.cost.shape, tuple) else (task.cost.shape,)
+    return [(task.folder, shape[:length]) for length in range(1, len(shape) + 1)]
+
+
 def _seconds(task: Task) -> float:
     return task.cost.seconds * len(task.replicates)
 
@@ -36,6 +42,8 @@ class Schedule:
 
     def __init__(self, tasks: Iterable[Task], memory: float) -> None:
         self._shapes: dict[Hashable, _Shape] = {}
+        self._compiled: defaultdict[Hashable, set[int]] = defaultdict(set)
+        """For each beginning of a shape, the workers that have met it."""
         self._memory = memory
         self._running: dict[int, float] = {}
         self._changed = threading.Condition()
@@ -63,6 +71,8 @@ class Schedule:
                     task = shape.tasks.popleft()
                     shape.seconds -= _seconds(task)
                     shape.workers.add(worker)
+                    for prefix in _prefixes(task):
+                        self._compiled[prefix].add(worker)
                     known = last is not None and last.key is task.key
                     count = max(1, int(BATCH_SECONDS / max(pace, 1e-5))) if known else 1
                     self.put_back(task._replace(replicates=task.replicates[count:]))
@@ -88,12 +98,16 @@ class Schedule:
         same = self._shapes.get(_shape(last)) if last else None
         if same and fits(same):
             return same
-        # Its own shapes, then those that nobody has begun, and only then another worker's.
-        return max(
-            filter(fits, self._shapes.values()),
-            key=lambda s: (worker in s.workers, not s.workers, s.seconds / (len(s.workers) + 1)),
-            default=None,
-        )
+
+        def preference(shape: _Shape) -> tuple[bool, int, bool, int, float]:
+            """Its own shapes, then their kin, then untouched ones, and last another worker's."""
+            met = [self._compiled[prefix] for prefix in _prefixes(shape.tasks[0])]
+            own = 0 if shape.workers else sum(worker in workers for workers in met)
+            foreign = sum(bool(workers) and worker not in workers for workers in met)
+            share = shape.seconds / (len(shape.workers) + 1)
+            return worker in shape.workers, own, not shape.workers, -foreign, share
+
+        return max(filter(fits, self._shapes.values()), key=preference, default=None)
 
 
 def share_out(tasks: list[Task], count: int) -> list[list[Task]]:

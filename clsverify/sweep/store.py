@@ -1,11 +1,13 @@
 """The files of a results folder. Each is written once, by atomic rename, and never changed."""
 
+import contextlib
 import dataclasses
 import hashlib
 import io
 import json
 import re
 import tempfile
+import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._utils.files import write_atomically
+from .._utils.files import patiently, write_atomically
 from .manifest import Manifest
 
 ARRAYS = "arrays"
@@ -29,6 +31,14 @@ def check_writable(folder: Path) -> None:
     """Make the folder for the rows, and raise `OSError` unless a file can be written there."""
     (folder / "rows").mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder / "rows", prefix=".").close()
+
+
+def refresh_listing(folder: Path) -> None:
+    """NFS may list a folder as it was a minute ago, unless this machine has changed it since."""
+    path = folder / "rows" / f".{uuid.uuid4().hex}.tmp"
+    with contextlib.suppress(OSError):
+        path.touch()
+        path.unlink()
 
 
 def write_manifest(folder: Path, record: Manifest) -> None:
@@ -58,18 +68,18 @@ def write_part(folder: Path, table: pa.Table) -> Path:
 def copy_part(path: Path, folder: Path) -> None:
     """Add another folder's part, or raise `Damaged`."""
     read_part(path)
-    content = path.read_bytes()
+    content = patiently(path.read_bytes)
     write_atomically(folder / "rows" / f"part-{_digest(content)}.parquet", content)
 
 
 def list_parts(folder: Path) -> list[Path]:
     """The parts of a folder."""
-    return sorted(folder.glob("rows/[!.]*.parquet"))
+    return patiently(lambda: sorted(folder.glob("rows/[!.]*.parquet")))
 
 
 def read_part(path: Path, arrays: bool = False) -> pa.Table:
     """The rows of one part, or `Damaged`."""
-    content = path.read_bytes()
+    content = patiently(path.read_bytes)
     named = re.fullmatch("part-([0-9a-f]{20})", path.stem)
     if named and named[1] != _digest(content):
         raise Damaged(path)

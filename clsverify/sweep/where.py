@@ -1,10 +1,13 @@
 """The ``--where key=a,b`` filter that the commands share."""
 
+import contextlib
 from collections.abc import Iterable
 
 import pandas as pd
 
 from .._utils.errors import InputError
+from .._utils.formula import parse_formula
+from .results import plain_numbers
 
 
 def select(rows: pd.DataFrame, conditions: Iterable[str]) -> pd.DataFrame:
@@ -20,10 +23,10 @@ def select(rows: pd.DataFrame, conditions: Iterable[str]) -> pd.DataFrame:
         met = ~met if name.endswith("!") else met
         if not met.any():
             values = [str(value) for value in rows[key].drop_duplicates().head(13)]
-            listed = ", ".join(values[:12] + ["..."] * (len(values) > 12))
+            listed = ", ".join([*values[:12], "..."] if len(values) > 12 else values)
             raise InputError(f"no row has {condition}: {key} is one of {listed}")
         rows = rows[met]
-    return rows
+    return plain_numbers(rows)
 
 
 def _matches(column: pd.Series, words: set[str]) -> pd.Series:
@@ -33,6 +36,11 @@ def _matches(column: pd.Series, words: set[str]) -> pd.Series:
         wanted = [flag for flag in (True, False) if lowered & {str(flag).lower(), str(int(flag))}]
     elif pd.api.types.is_numeric_dtype(column):
         wanted = [number for word in words if (number := _number(word)) is not None]
+    elif column.dtype == object:
+        # Numbers and formulas in n, however they are spelled.
+        for word in words:
+            with contextlib.suppress(ValueError):
+                wanted += [_number(word) or parse_formula(word.strip("\"'"))]
     return column.isin(wanted) | (column.isna() & bool(lowered & {"null", "none", "nan"}))
 
 

@@ -7,6 +7,7 @@ import queue
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +15,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._jax.cache import ignore_cache_faults
-from .design import Source, code_marks
-from .experiment import Cost, Outcome
+from . import watch
+from .design import Source
+from .experiment import Cost, Outcome, as_outcome
 from .loading import explain
-from .parameters import ROW_COLUMNS, Schema, replicate_seed
+from .parameters import ROW_COLUMNS, WARNINGS, Schema, evaluated, replicate_seed, stored_form
+from .versions import describe_code
 
 Row = dict[str, Any]
+
+MAX_WARNINGS = 10
+"""Distinct ones, for one row."""
+MAX_WARNING_LENGTH = 300
 
 
 class Task(NamedTuple):
@@ -34,46 +41,73 @@ class Task(NamedTuple):
     """The parameters that seed the replicates."""
 
 
+class _Study:
+    """A study that is ready to compute."""
+
+    def __init__(self, source: Source) -> None:
+        self.module = source.load()
+        self.schema = Schema(self.module)
+        # A job may start hours after its plan was made.
+        code = describe_code(self.module, source.versions)
+        if unknown := source.versions.keys() - code.keys():
+            raise RuntimeError(
+                f"{min(unknown)} is not registered in the workers: give it as "
+                "module:attribute, or use workers=0"
+            )
+        if {label: each.version for label, each in code.items()} != source.versions:
+            raise RuntimeError("the code was edited after this run began")
+        self.data = watch.DataWatch(self.module, code, source.modules)
+        self.generators = watch.shared_generators(self.module)
+
+
 class Computer:
     """Computes the tasks of any number of studies, and loads each study once."""
 
     def __init__(self) -> None:
-        self._studies: dict[Path, tuple[Any, Schema]] = {}
+        self._studies: dict[tuple[Path, str], _Study] = {}
 
     def rows(self, task: Task) -> Iterator[Row]:
-        """A row for each replicate. One that raises gives a row too, with the cause."""
-        for replicate in task.replicates:
-            start = time.perf_counter()
-            row = failure(task, replicate, "")
-            try:
-                if task.folder not in self._studies:
-                    study = task.source.load()
-                    # A job may start hours after its plan was made.
-                    marks = code_marks(study, task.source.marks)
-                    if unknown := task.source.marks.keys() - marks.keys():
-                        raise RuntimeError(
-                            f"{min(unknown)} is not registered in the workers: give it as "
-                            "module:attribute, or use workers=0"
-                        )
-                    if marks != task.source.marks:
-                        raise RuntimeError("the code was edited after this run began")
-                    self._studies[task.folder] = study, Schema(study)
-                study, schema = self._studies[task.folder]
-                outcome = compute(study, schema, task.key, row["replicate_seed"])
-                row |= measured(outcome, task.key) | _packed(outcome.arrays) | {"status": "ok"}
-            except (Exception, SystemExit) as error:
-                row["error"] = explain(error)
-            yield row | {"seconds": time.perf_counter() - start, "finished": time.time()}
+        """Load the study now, then give a row for each replicate, even one that raises."""
+        try:
+            name = task.folder, repr(task.source.versions)
+            if name not in self._studies:
+                self._studies[name] = _Study(task.source)
+        except (Exception, SystemExit) as error:
+            return iter([failure(task, number, explain(error)) for number in task.replicates])
+        study = self._studies[name]
+        study.data.log.read(value for value in task.key.values() if isinstance(value, str))
+        return (_row(study, task, number) for number in task.replicates)
 
 
-def compute(study: Any, schema: Schema, key: Mapping[str, Any], seed: int) -> Outcome:
+def _row(study: _Study, task: Task, replicate: int) -> Row:
+    start = time.perf_counter()
+    row = failure(task, replicate, "")
+    with warnings.catch_warnings(record=True) as caught, study.data.log.watching():
+        try:
+            seed = row["replicate_seed"]
+            outcome = compute(study.module, study.schema, task.key, seed, study.generators)
+            row |= measured(outcome, task.key) | _packed(outcome.arrays) | {"status": "ok"}
+        except (Exception, SystemExit) as error:
+            row["error"] = explain(error)
+    if caught:
+        row[WARNINGS] = _warning_lines(caught)
+    row |= {"seconds": time.perf_counter() - start, "finished": time.time()}
+    return row | watch.next_draws() | study.data.columns()
+
+
+def _warning_lines(caught: list[warnings.WarningMessage]) -> str:
+    texts = (f"{each.category.__name__}: {each.message}" for each in caught)
+    lines = dict.fromkeys(" ".join(text.split())[:MAX_WARNING_LENGTH] for text in texts)
+    return "\n".join(list(lines)[:MAX_WARNINGS])
+
+
+def compute(
+    study: Any, schema: Schema, key: Mapping[str, Any], seed: int, generators: list[Any]
+) -> Outcome:
     """The outcome of one replicate."""
-    outcome = study.replicate(
-        study.Parameters(**{name: key[name] for name in schema.defaults}), seed
-    )
-    if not isinstance(outcome, Outcome | Mapping):
-        raise TypeError(f"replicate must return an Outcome or a dict, not {type(outcome).__name__}")
-    return Outcome(outcome) if isinstance(outcome, Mapping) else outcome
+    watch.seed_generators(seed, generators)
+    parameters = study.Parameters(**evaluated({name: key[name] for name in schema.defaults}))
+    return as_outcome(study.replicate(parameters, seed))
 
 
 def measured(outcome: Outcome, key: Mapping[str, Any]) -> Row:
@@ -90,11 +124,11 @@ def measured(outcome: Outcome, key: Mapping[str, Any]) -> Row:
     return values
 
 
-def failure(task: Task, replicate: int, cause: str) -> Row:
+def failure(task: Task, replicate: int, cause: str, seconds: float = 0.0) -> Row:
     """The row of a replicate that gave no outcome."""
-    state = {"status": "failed", "error": cause, "seconds": 0.0, "finished": time.time()}
+    state = {"status": "failed", "error": cause, "seconds": seconds, "finished": time.time()}
     seed = replicate_seed(task.data, task.key["seed"], replicate)
-    return {**task.key, "replicate": replicate, "replicate_seed": seed, **state}
+    return {**stored_form(task.key), "replicate": replicate, "replicate_seed": seed, **state}
 
 
 def _packed(arrays: Mapping[str, Any]) -> Row:
@@ -119,7 +153,7 @@ def dispatch_inline() -> None:
 
 
 def serve() -> None:
-    """Answer tasks until the parent closes the pipe or dies."""
+    """Answer each task with None, once its study is loaded, and then with its rows."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What a study reads or prints must not touch the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -136,13 +170,18 @@ def serve() -> None:
             # Even in the middle of a replicate: a killed run must leave no process behind.
             os._exit(0)
 
+    def send(answer: Row | None) -> None:
+        try:
+            pickle.dump(answer, answers)
+            answers.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
     threading.Thread(target=listen, daemon=True).start()
     dispatch_inline()
     computer = Computer()
     while True:
-        for row in computer.rows(tasks.get()):
-            try:
-                pickle.dump(row, answers)
-                answers.flush()
-            except BrokenPipeError:
-                os._exit(0)
+        rows = computer.rows(tasks.get())
+        send(None)
+        for row in rows:
+            send(row)

@@ -39,6 +39,8 @@ class Desk:
     def cli(self, *words):
         """A command, in this process but with the user's files imported afresh."""
         self.forget()
+        for names in registry._PARTS.values():
+            names.clear()
         status = main([str(word) for word in words])
         return Answer(status, *self._capfd.readouterr())
 
@@ -87,7 +89,7 @@ class Desk:
     @staticmethod
     def rows(out="out"):
         """The rows without their clock readings."""
-        return cv.load_results(out).drop(columns=["seconds", "finished"])
+        return cv.load_results(out, set_aside=True).drop(columns=["seconds", "finished"])
 
     def assert_same_rows(self, first, second):
         assert len(self.rows(first))

@@ -184,7 +184,10 @@ def test_replay_asks_for_what_is_ambiguous_and_works_from_another_folder(desk, m
     assert re.search(r"^loss +(\S+) +\1$", answer.out, re.MULTILINE)
     assert not answer.err
     desk.edit("toy.py", "SHIFT = 0.0", "SHIFT = 1.0")
-    assert "The code has changed" in desk.cli("replay", ".", "--where", "n=30").err
+    answer = desk.cli("replay", ".", "--where", "n=30")
+    assert answer.status == 1
+    assert "have changed" in answer.err
+    assert "differs from the stored row in first, loss" in answer.err
 
 
 def test_reproduce_runs_several_studies_in_one_pool_and_resumes(desk):

@@ -24,13 +24,13 @@ def test_format_1_opens_with_its_rows_failures_and_arrays():
     np.testing.assert_allclose(results.arrays(row)["head"], sample[:3])
 
 
-def test_format_1_resumes_with_the_same_seeds_and_fingerprint(desk):
+def test_format_1_resumes_with_the_same_seeds(desk):
     shutil.copytree(FORMAT1, "out")
     shutil.copy(FORMAT1 / "toy.py.txt", "toy.py")
     assert desk.cli("table", "out", "--raw").status == 0
-    assert "2 stored in out, 2 to compute" in desk.run("replicates=2").err
+    assert "2 stored in out, 2 to compute" in desk.run("replicates=2", "reuse=true").err
     desk.run("replicates=2", "out=fresh")
-    columns = ["n", "replicate", "replicate_seed", "version"]
+    columns = ["n", "replicate", "replicate_seed", "loss"]
     stored = cv.open_results("out").current[columns]
     assert stored.to_numpy().tolist() == desk.rows("fresh")[columns].to_numpy().tolist()
 

@@ -75,6 +75,6 @@ def test_a_sites_launcher_file(desk):
 
     (text,) = re.findall(r"```yaml\n(.*?)```", (DOCS / "clusters.md").read_text(), re.DOTALL)
     desk.write("conf/launcher/ours.yaml", text)
-    launcher = compose(Catalogue(None), Path("toy.yaml"), ["launcher=ours"]).config.hydra.launcher
+    launcher = compose(Catalogue(None), Path("toy.yaml"), ["launcher=ours"]).hydra.launcher
     assert launcher._target_.endswith("SlurmLauncher")
     assert (launcher.partition, launcher.cpus_per_task) == ("cpu", 4)

@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 
 import clsverify as cv
-from clsverify.sweep import fingerprint as fingerprints
-from clsverify.sweep.fingerprint import fingerprint
 
 FITTING = """\
 import dataclasses
@@ -131,30 +129,6 @@ def test_code_edited_after_planning_is_not_stored_under_the_old_version(desk):
     assert (cv.run_study(study, "out", n=20).rows["first"] < 10).all()
     rows = cv.run_study(study, "out", n=30, replicates=1, workers=1).rows
     assert "edited after this run began" in rows.query("n == 30")["error"].item()
-
-
-def test_the_fingerprint_follows_public_names_into_the_library(desk, monkeypatch):
-    desk.write("user.py", "import clsverify as cv\ndef f(): return cv.simulate")
-    desk.write("idle.py", "import clsverify as cv\ndef f(): return cv.Outcome")
-    monkeypatch.syspath_prepend(desk.folder)
-    before = [fingerprint([(name, "f")]) for name in ("user", "idle")]
-    read = Path.read_bytes
-    monkeypatch.setattr(fingerprints, "_READ", {})
-    monkeypatch.setattr(
-        Path, "read_bytes", lambda path: read(path) + b"\nedit()" * (path.name == "simulate.py")
-    )
-    after = [fingerprint([(name, "f")]) for name in ("user", "idle")]
-    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
-
-
-def test_what_a_script_defines_under_its_guard_counts_but_not_what_it_does(desk, monkeypatch):
-    text = "if __name__ == '__main__':\n    def f(x):\n        return x + 1\n    print(f(10))\n"
-    monkeypatch.syspath_prepend(desk.folder)
-    marks = []
-    for version in (text, text.replace("10", "20"), text.replace("+ 1", "+ 2")):
-        desk.write("script.py", version)
-        marks.append(fingerprint([("script", "f")]))
-    assert marks[0] == marks[1] != marks[2]
 
 
 def test_from_python_too_a_changed_estimator_is_recomputed(fitting):

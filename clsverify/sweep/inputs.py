@@ -1,0 +1,118 @@
+"""The data files that a study reads, so that its rows are set aside when one of them changes.
+
+Python reports each file that it opens. A file that compiled code opens is found if the study's
+code or a key spells out its name.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from .._utils.registry import BUNDLED
+from .saved_code import is_installed
+
+MISSING = "missing"
+ANY = "any"
+"""In a manifest, the digest with which ``reuse=true`` accepts every content."""
+
+_SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/", "/usr/lib/", f"{BUNDLED}{os.sep}")
+_NOT_DATA = (".py", ".pyc", ".pyi", "-cache", "-atime")
+"""Code is versioned apart, and the last two are entries of JAX's compilation cache."""
+_METADATA = (".egg-info", ".dist-info", f"matplotlib{os.sep}")
+_watching: list["InputLog"] = []
+
+
+class InputLog:
+    """The files that some code has read and not written, each with the digest it had then."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, str] = {}
+        self.opened: set[str] = set()
+        """The absolute paths that Python was seen to open, as against those only named."""
+        self._written: set[str] = set()
+        self._news: dict[str, str] = {}
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """Note the files that are opened meanwhile."""
+        _install_hook()
+        _watching.append(self)
+        try:
+            yield
+        finally:
+            _watching.remove(self)
+
+    def read(self, paths: Iterable[str | Path]) -> None:
+        """Note those of these paths that are data files, under the name by which they are used."""
+        for path in map(os.fspath, paths):
+            absolute = os.path.abspath(path)  # noqa: PTH100 (Links must stay unresolved.)
+            if absolute in self._written or not _may_be_data(absolute):
+                continue
+            content = digest(path)
+            if content not in (MISSING, self.files.get(path)):
+                self.files[path] = self._news[path] = content
+
+    def wrote(self, path: str) -> None:
+        """A study's own scratch files and logs are not its data."""
+        absolute = os.path.abspath(path)  # noqa: PTH100
+        if absolute in self._written:
+            return
+        self._written.add(absolute)
+        for name in {path, absolute}:
+            self.files.pop(name, None)
+            self._news.pop(name, None)
+
+    def take_news(self) -> dict[str, str]:
+        """The files noted since the last call."""
+        news, self._news = self._news, {}
+        return news
+
+
+def digest(path: str) -> str:
+    """A hash of a file's content, or `MISSING`."""
+    try:
+        state = Path(path).stat()
+        if not stat.S_ISREG(state.st_mode):
+            return MISSING
+        return _digest(path, (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
+    except (OSError, ValueError):
+        return MISSING
+
+
+@functools.lru_cache(maxsize=4096)
+def _digest(path: str, state: tuple[int, ...]) -> str:
+    # Opened by descriptor and with a flag that the hook knows, so that it does not call itself.
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOCTTY), "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _may_be_data(path: str) -> bool:
+    return not (
+        path.startswith(_SYSTEM)
+        or path.endswith(_NOT_DATA)
+        or is_installed(path)
+        or any(word in path for word in _METADATA)
+    )
+
+
+@functools.cache
+def _install_hook() -> None:
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or not _watching or isinstance(arguments[0], int):
+        return
+    path, flags = os.fsdecode(arguments[0]), arguments[2]
+    for log in _watching:
+        if flags & (os.O_WRONLY | os.O_CREAT):
+            log.wrote(path)
+        elif not flags & os.O_NOCTTY:
+            log.opened.add(os.path.abspath(path))  # noqa: PTH100
+            log.read([path])

@@ -1,0 +1,111 @@
+"""Describes, for a hash, code that has no file, as in a notebook, and the values that it uses."""
+
+import dataclasses
+import functools
+import hashlib
+import inspect
+import os
+import sys
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from .saved_code import is_installed
+
+_SCRATCH: dict[int, Any] = {}
+"""Containers that were empty when first seen. They are caches or logs, and not data."""
+
+
+class Description:
+    """Of some objects, and all that they name, down to the definitions that lie in files."""
+
+    def __init__(self, *objects: Any) -> None:
+        self.saved: set[tuple[str, str]] = set()
+        """The (module, name) of each definition in a file."""
+        self._seen: dict[int, Any] = {}
+        self.text = repr([self._describe(each, ()) for each in objects])
+
+    def _describe(self, value: Any, attributes: tuple[str, ...]) -> Any:
+        if isinstance(value, int | float | complex | str | bytes | None):
+            return value
+        if id(value) in self._seen and not inspect.ismodule(value):
+            return "again"
+        self._seen[id(value)] = value
+        if inspect.ismodule(value):
+            self.saved.update((value.__name__, name) for name in attributes)
+            return value.__name__
+        if isinstance(value, list | dict | set) and (not value or id(value) in _SCRATCH):
+            _SCRATCH[id(value)] = value
+            return "scratch"
+        if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+            return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).hexdigest()
+        if isinstance(value, set | frozenset):
+            return sorted(repr(self._describe(item, ())) for item in value)
+        if inspect.isfunction(value) and "__file__" not in value.__globals__:
+            return self._function(value)
+        return [self._describe(part, ()) for part in self._parts(value)]
+
+    def _function(self, function: Any) -> Any:
+        codes = list(_nested(function.__code__))
+        names = tuple(name for code in codes for name in code.co_names)
+        used = [function.__globals__.get(name) for name in names]
+        used += [value for code in codes for value in code.co_consts if not inspect.iscode(value)]
+        used += [function.__defaults__, function.__kwdefaults__, *_closed_over(function)]
+        return [code.co_code for code in codes], names, [self._describe(v, names) for v in used]
+
+    def _parts(self, value: Any) -> list[Any]:
+        if isinstance(value, list | tuple):
+            return list(value)
+        if isinstance(value, dict):
+            return [part for item in value.items() for part in item]
+        if isinstance(value, functools.partial):
+            return [value.func, value.args, value.keywords]
+        if isinstance(value, property):
+            return [value.fget]
+        if inspect.ismethod(value):
+            return [value.__func__, value.__self__]
+        if inspect.isclass(value) and _is_unsaved(value):
+            own = [part for name, part in vars(value).items() if _is_written(name)]
+            return [value.__bases__, *own]
+        if hasattr(value, "__wrapped__"):
+            return [value.__wrapped__]
+        if hasattr(value, "__qualname__"):
+            module = getattr(value, "__module__", None) or ""
+            self.saved.add((module, value.__qualname__.partition(".")[0]))
+            # What a factory or a YAML file made differs from its siblings by what it holds.
+            return [value.__qualname__, getattr(value, "_settings", None), *_closed_over(value)]
+        if hasattr(value, "tocoo"):
+            return [value.shape, value.tocoo().coords, value.tocoo().data]
+        if hasattr(value, "__array__"):
+            array = np.asarray(value)
+            return array.tolist() if array.dtype.hasobject else [array]
+        if isinstance(value, os.PathLike):
+            return [os.fspath(value)]
+        if dataclasses.is_dataclass(value):
+            return [type(value), *(getattr(value, f.name) for f in dataclasses.fields(value))]
+        # Other libraries' objects, such as loggers, hold state that changes as they are used.
+        file = getattr(sys.modules.get(type(value).__module__), "__file__", None) or ""
+        return [type(value), None if is_installed(file) else getattr(value, "__dict__", None)]
+
+
+def _is_written(name: str) -> bool:
+    """Whether a class has this member from its author, and not from Python or a decorator."""
+    generated = name.startswith("__") or name == "_abc_impl"
+    return not generated or name in ("__init__", "__post_init__", "__call__")
+
+
+def _is_unsaved(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    return getattr(module, "__spec__", None) is None and not hasattr(module, "__file__")
+
+
+def _closed_over(function: Any) -> list[Any]:
+    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _nested(inner)

@@ -1,0 +1,102 @@
+"""Guards what a replicate may depend on besides its parameters: data files and shared generators.
+
+Both leave hidden columns in a row, which `screening` reads.
+"""
+
+import contextlib
+import json
+import os
+import random
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from .inputs import InputLog, digest
+from .loading import is_bundled, read_at_import
+from .versions import Code
+
+INPUTS = "_inputs"
+"""JSON: a token of the process, and the files that it has read anew since its last row."""
+DRAWS = ("_numpy_draw", "_random_draw")
+"""The next number of each global generator after the replicate."""
+
+_EARLIER: dict[Any, tuple[dict[str, str], InputLog]] = {}
+"""For each study that has run in this process: what it held from its import, and what it read."""
+
+
+class DataWatch:
+    """The files behind the rows that one process computes for one study."""
+
+    def __init__(self, study: Any, code: Mapping[str, Code], modules: Iterable[str]) -> None:
+        self.log, self._token = InputLog(), uuid.uuid4().hex[:12]
+        self.log.read(path for each in code.values() for path in each.named_at_import)
+        held = dict(self.log.files)
+        for module in modules:
+            held |= read_at_import(module)
+        plain = getattr(study, "original", study)
+        # A bundled study reads nothing itself: its files are those of the user's plug-ins.
+        versions = [each.version for each in code.values()]
+        owner = tuple(versions) if is_bundled(getattr(plain, "__name__", "")) else plain.replicate
+        held, earlier = _EARLIER.get(owner, (held, InputLog()))
+        for path, content in held.items():
+            if os.path.abspath(path) not in earlier.opened and digest(path) != content:  # noqa: PTH100
+                raise RuntimeError(
+                    f"{path} changed after the study was imported: reload it, or use workers"
+                )
+        if any(digest(path) != content for path, content in earlier.files.items()):
+            _clear_caches(plain.replicate)
+        # What was read before may still be in memory, and then is not opened again.
+        self.log.read([*held, *earlier.files])
+        self.log.read(path for each in code.values() for path in each.named_in_functions)
+        self.log.opened |= earlier.opened
+        _EARLIER[owner] = held, self.log
+
+    def columns(self) -> dict[str, str]:
+        """For the row that has just been computed."""
+        if not self.log.files:
+            return {}
+        return {INPUTS: json.dumps([self._token, self.log.take_news()])}
+
+
+def _clear_caches(function: Any) -> None:
+    for value in list(getattr(function, "__globals__", {}).values()):
+        if callable(getattr(type(value), "cache_clear", None)):
+            value.cache_clear()
+
+
+def shared_generators(study: Any) -> list[Any]:
+    """The NumPy generators at the top level of a study's file."""
+    variables = getattr(getattr(study, "original", study).replicate, "__globals__", {})
+    kinds = (np.random.Generator, np.random.RandomState)
+    return [variables[name] for name in sorted(variables) if isinstance(variables[name], kinds)]
+
+
+def seed_generators(seed: int, shared: Iterable[Any]) -> None:
+    """Give the global and the shared generators a state that depends on this replicate alone."""
+    words = [seed >> 32, seed & 0xFFFFFFFF]
+    np.random.seed(words)  # noqa: NPY002
+    # Both global generators are Mersenne Twisters, which equal words would make equal.
+    random.seed(seed + 2**64)
+    for number, generator in enumerate(shared, start=2):
+        if isinstance(generator, np.random.RandomState):
+            generator.seed([*words, number])
+        else:
+            generator.bit_generator.state = type(generator.bit_generator)([*words, number]).state
+
+
+def next_draws() -> dict[str, float]:
+    """These differ between replicates, unless the study has seeded a generator with a constant."""
+    return dict(zip(DRAWS, (np.random.random(), random.random()), strict=True))  # noqa: NPY002
+
+
+@contextlib.contextmanager
+def generators_restored() -> Iterator[None]:
+    """Leave the caller's global generators as they were."""
+    numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)
