@@ -50,7 +50,7 @@ class InputLog:
 
     def read(self, paths: Iterable[str | Path]) -> None:
         """Note those of these paths that are data files, under the name by which they are used."""
-        for path in map(os.fspath, paths):
+        for path in map(str, paths):
             absolute = os.path.abspath(path)  # noqa: PTH100 (Links must stay unresolved.)
             if absolute in self._written or not _may_be_data(absolute):
                 continue

@@ -46,7 +46,7 @@ def load_plugins(imports: Iterable[str], plugins: Plugins) -> dict[str, Any]:
         kind, _, name = label.partition("=")
         module, _, attribute = plugin["target"].rpartition(":")
         try:
-            found = functools.reduce(getattr, attribute.split("."), import_module(module))
+            found: Any = functools.reduce(getattr, attribute.split("."), import_module(module))
         except AttributeError:
             raise InputError(f"{label}: {module} has nothing named {attribute!r}") from None
         if not callable(found):
