@@ -31,7 +31,9 @@ def write_files(folder: Path, n: int) -> list[Path]:
         "pajek.net": (f"*Vertices {n}\n*Edges\n", " ", [first, second]),
     }
     for name, (head, separator, columns) in files.items():
-        options = pyarrow.csv.WriteOptions(False, delimiter=separator, quoting_style="none")
+        options = pyarrow.csv.WriteOptions(
+            include_header=False, delimiter=separator, quoting_style="none"
+        )
         with (folder / name).open("wb") as file:
             file.write(head.encode())
             pyarrow.csv.write_csv(pa.table(columns, names=["a", "b"]), file, options)

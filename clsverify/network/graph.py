@@ -178,6 +178,8 @@ def from_arcs(
     """
     n = len(names)
     check_size(n)
+    if not n:
+        raise InputError("it holds no nodes")
     if len(set(names)) < n:
         raise InputError(f"two nodes are both named {Counter(names).most_common(1)[0][0]!r}")
     arcs = np.asarray(arcs, np.int32).reshape(-1, 2)

@@ -68,10 +68,13 @@ def split_rows(text: str, separator: str | None = None, first_line: int = 1) -> 
 
 
 def _chunks(text: str) -> Iterator[str]:
-    start = 0
-    while (end := text.find("\n", start + _CHUNK_LETTERS)) >= 0:
-        yield text[start:end]
-        start = end + 1
+    """Whole lines, with no quoted cell parted."""
+    start = end = quotes = 0
+    while (following := text.find("\n", end + _CHUNK_LETTERS)) >= 0:
+        quotes, end = quotes + text.count('"', end, following), following
+        if quotes % 2 == 0:
+            yield text[start:end]
+            start = end + 1
     yield text[start:]
 
 
@@ -79,25 +82,32 @@ def _split(lines: pa.Array, separator: str, numbers: np.ndarray, *, quoted: bool
     """Each line as a list of at least one cell."""
     if separator == " ":
         lines = pc.utf8_trim_whitespace(pc.replace_substring(lines, "\t", " "))
-    if not quoted:
-        return (
-            pc.utf8_split_whitespace(lines)
-            if separator == " "
-            else pc.split_pattern(lines, separator)
-        )
-    dialect = csv.reader([], delimiter=separator, skipinitialspace=True, strict=True).dialect
-    rows = []
-    for number, line in zip(numbers.tolist(), lines.tolist(), strict=True):
+    if quoted:
+        texts = pc.utf8_rtrim(lines, " ").tolist()
+        return pa.array(_split_quoted(texts, separator, numbers), pa.list_(pa.string()))
+    if separator == " ":
+        return pc.utf8_split_whitespace(lines)
+    return pc.split_pattern(lines, separator)
+
+
+def _split_quoted(lines: list[str], separator: str, numbers: np.ndarray) -> list[list[str]]:
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    while (start := len(rows)) < len(lines):
         try:
-            rows.append(next(csv.reader([line.rstrip(" ")], dialect)) or [""])
-        except csv.Error as error:
-            # Databases write tab-separated text unquoted, whatever the cells after the first hold.
-            if separator != "\t" or line.startswith('"') or line.count('"') % 2:
-                raise InputError(
-                    f"line {number} has a stray or unclosed quotation mark ({error})"
-                ) from None
-            rows.append(line.split("\t"))
-    return pa.array(rows, pa.list_(pa.string()))
+            row = next(reader) or [""]
+        except csv.Error:
+            # Databases write tab-separated text unquoted, whatever the later cells hold.
+            unquoted = separator == "\t" and reader.line_num == start + 1
+            row = lines[start].split("\t") if unquoted and lines[start][0] != '"' else []
+        # A remark may run over several lines. A name that does has swallowed some rows.
+        continued = reader.line_num - start - 1
+        if not row or (continued and "\n" in "".join(row[:2])):
+            raise InputError(f"line {numbers[start]} has a stray or unclosed quotation mark")
+        rows.append(row)
+        rows.extend([[""]] * continued)
+    return rows
 
 
 def _without_margins(rows: Rows) -> Rows:

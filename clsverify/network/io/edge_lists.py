@@ -136,6 +136,8 @@ def _ambiguities(
         yield ambiguity.neighbour_lists(rows, names)
         yield ambiguity.other_node_columns(rows, names, ends)
         yield ambiguity.node_attributes(rows, names, ends)
+        if any(headers.plain_name(name) == "weight" for name in names[ends[0] : ends[1] + 1]):
+            yield "a weight is no node: give the two columns of nodes as --columns A,B"
     for end in ends:
         if (blank := rows.column(end) == BLANK).any():
             yield f"line {rows.lines[blank.argmax()]} has no name in column {end + 1}"
@@ -195,11 +197,11 @@ def _spelling_notes(vocabulary: Vocabulary, nodes: np.ndarray) -> list[str]:
     """Names are text, but two that differ only in case, or as 7 and 7.0, may be a slip."""
     seen: dict[str, str] = {}
     notes = []
-    if (pointed := nodes & vocabulary.matching(r"\d+\.0")).any():
-        whole = set(vocabulary.texts(np.flatnonzero(nodes & ~pointed)))
-        for name in vocabulary.texts(np.flatnonzero(pointed)):
-            if name[:-2] in whole:
-                raise InputError(f"it names both {name[:-2]} and {name}: spell each node one way")
+    if (floats := nodes & vocabulary.matching(r"\d+\.0+|\d(\.\d+)?[eE]\+\d+")).any():
+        whole = vocabulary.values[nodes & vocabulary.matching(r"\d+")]
+        twice = np.flatnonzero(floats & np.isin(vocabulary.values, whole))
+        for name in vocabulary.texts(twice[:1]):
+            raise InputError(f"it names both {float(name):.0f} and {name}: spell each node one way")
     for name in vocabulary.texts(np.flatnonzero(nodes & ~vocabulary.numeric)):
         key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
         if (twin := seen.setdefault(key, name)) != name:

@@ -30,8 +30,8 @@ def read_matrix(rows: Rows, two_mode: bool | None, *, certain: bool) -> Network 
         row, column = faults[0]
         cell = "".join(body.row(row)[column + (1 if down else 0) :][:1])[:80]
         raise rows.refusal(f"line {body.lines[row]} has {cell!r} where the matrix needs a number")
-    if across and len(across) != width:
-        raise rows.refusal(f"the matrix has {len(across)} labels above its {width} columns")
+    if "" in down + across or (across and len(across) != width):
+        raise rows.refusal("the matrix needs one label for each row and each column")
     if square and not two_mode and (matched or plain or two_mode is False):
         order = np.argsort(across)[np.argsort(down).argsort()] if matched else slice(None)
         return from_matrix(values[:, order], down or across or numbered(height))

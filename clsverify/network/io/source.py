@@ -53,9 +53,10 @@ def read_source(path: str | os.PathLike, sheet: str | None = None) -> Source:
         return Source(_normalised(text), name, "\t", notes)
     if sheet is not None:
         raise InputError("--sheet is for Excel workbooks only")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError("it is not text: save it as CSV, or as an Excel workbook (.xlsx)")
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (content and decoded.contains_replacement_characters):
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252, nor an .xlsx workbook")
     return Source(_normalised(text), name)
 
 
@@ -120,7 +121,9 @@ def _sheet_text(content: bytes, sheet: str | None) -> tuple[str, tuple[str, ...]
         raise InputError(f"it is a damaged workbook: {error}") from None
     filled = [title for title, text in texts.items() if text.strip()]
     if sheet is None:
-        found = filled if len(filled) == 1 else list(filter(_EDGE_SHEET.fullmatch, filled))
+        # A sheet of notes has a single column.
+        tables = [title for title in filled if "\t" in texts[title]]
+        found = tables if len(tables) == 1 else list(filter(_EDGE_SHEET.fullmatch, tables))
     else:
         found = [title for title in filled if title.lower() == sheet.lower()]
     if len(found) != 1:
