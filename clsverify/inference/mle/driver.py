@@ -1,4 +1,4 @@
-"""Running `Ascent` or `Langevin`: in one compiled loop, or for a large graph on every core."""
+"""Running `LBFGS` or `Langevin`: in one compiled loop, or for a large graph on every core."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,12 +11,12 @@ from jax import Array, lax
 from ..._jax.fusion import native, on_cpu
 from ..._jax.threads import in_threads
 from .langevin import Langevin
-from .lbfgs import Ascent
+from .lbfgs import LBFGS
 from .objective import Build, Objective, Variables
 
 _THREADS_FROM = 1500
 
-Method = type[Ascent] | type[Langevin]
+Method = type[LBFGS] | type[Langevin]
 
 
 def drive(

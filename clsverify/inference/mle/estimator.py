@@ -17,6 +17,7 @@ from ...models.likelihood import mean_log_likelihood
 from ...models.space import LatentSpace
 from .dyads import Dyads
 from .objective import Variables
+from .options import SearchOptions
 from .search import Search
 from .spectral import spectral_layouts
 from .strategy import Strategy
@@ -76,7 +77,7 @@ def fit(
             for key, x in zip(_LINK_RANGES, link, strict=True)
         ]
     )
-    search = Search(dyads, space, limits, rng, progress)
+    search = Search(dyads, space, limits, rng, progress, SearchOptions())
     given = [] if start is None else [_parted(space, start, dyads.n, rng)]
     layouts = given or spectral_layouts(dyads, space.manifold, rng)
     starts = (Variables(search.enter(layout), np.clip(link, *limits)) for layout in layouts)

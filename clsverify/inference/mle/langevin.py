@@ -9,23 +9,23 @@ from ...geometry.chart import column_dots
 from .objective import Information, Objective, Variables
 
 _STEP, _MOMENTUM = 0.3, 0.7
-_LAST_HEAT = 0.05
+_LAST_TEMPERATURE = 0.05
 _STRIDE = 7919
 """A prime, so that each step reads the table of noise from a new place."""
 
 
 class Schedule(NamedTuple):
     steps: int
-    heat: float
-    """At the start. At heat 1 the dynamics sample the posterior under a flat prior."""
-    sharpening: float
+    temperature: float
+    """At the start. At temperature 1 the dynamics sample the posterior under a flat prior."""
+    smoothing_decay: float
     """The factor by which each step shrinks the smoothing."""
     noise: Array
     """Standard normal numbers, more than one step needs."""
 
 
 class Langevin(NamedTuple):
-    """The state between evaluations; it is driven as `ascent.Ascent` is."""
+    """The state between evaluations; it is driven as `lbfgs.LBFGS` is."""
 
     trial: Variables
     smoothing: Array
@@ -62,15 +62,22 @@ class Langevin(NamedTuple):
             radial = outward * column_dots(vector, outward)
             return radial * factors[0] + (vector - radial) * factors[1]
 
-        heat = schedule.heat + (_LAST_HEAT - schedule.heat) * self.evaluations / schedule.steps
+        temperature = (
+            schedule.temperature
+            + (_LAST_TEMPERATURE - schedule.temperature) * self.evaluations / schedule.steps
+        )
         offset = self.evaluations * _STRIDE % (len(schedule.noise) - points.size)
         noise = lax.dynamic_slice_in_dim(schedule.noise, offset, points.size).reshape(points.shape)
-        kick = scaled(noise, jnp.sqrt(2 * _STEP * (1 - _MOMENTUM) * heat * mobility))
+        kick = scaled(noise, jnp.sqrt(2 * _STEP * (1 - _MOMENTUM) * temperature * mobility))
         pull = scaled(gradient.points, _STEP * mobility)
         intended = points + _MOMENTUM * self.velocity + pull + kick
         moved = chart.confine(intended)
         velocity = chart.travel(moved - points, intended - points)
         return Langevin(
-            *(self.trial._replace(points=moved), self.smoothing * schedule.sharpening, velocity),
+            *(
+                self.trial._replace(points=moved),
+                self.smoothing * schedule.smoothing_decay,
+                velocity,
+            ),
             *(information, self.evaluations + 1, self.converged),
         )

@@ -16,7 +16,7 @@ _SHORTEST_STEP = 1e-5
 Map = Callable[[Array], Array]
 
 
-class Ascent(NamedTuple):
+class LBFGS(NamedTuple):
     """The state between evaluations. Vectors are `Variables`, flattened."""
 
     trial: Variables
@@ -36,7 +36,7 @@ class Ascent(NamedTuple):
     converged: Array
 
     @classmethod
-    def begin(cls, start: Variables, smoothing: Array) -> "Ascent":
+    def begin(cls, start: Variables, smoothing: Array) -> "LBFGS":
         zero, worst = jnp.zeros_like(_flat(start)), jnp.array(-jnp.inf, float)
         history = jnp.zeros((_MEMORY, len(zero)))
         return cls(
@@ -69,7 +69,7 @@ class Ascent(NamedTuple):
         gradient: Variables,
         information: Information,
         tolerance: Array,
-    ) -> "Ascent":
+    ) -> "LBFGS":
         """Take in the objective at ``trial``, and choose the next.
 
         It has converged when `_PATIENCE` steps together gain less than ``tolerance``, when the
@@ -79,7 +79,7 @@ class Ascent(NamedTuple):
         state = lax.cond(
             (value > self.value) & jnp.isfinite(_flat(gradient).sum()),
             lambda: state._accept(objective, value, gradient, tolerance),
-            lambda: state._retreat(objective, value),
+            lambda: state._backtrack(objective, value),
         )
         points, link = _shaped(_flat(state.best) + state.length * state.direction, state.best)
         confine = objective.manifold.chart().confine
@@ -90,7 +90,7 @@ class Ascent(NamedTuple):
 
     def _accept(
         self, objective: Objective, value: Array, raw: Variables, tolerance: Array
-    ) -> "Ascent":
+    ) -> "LBFGS":
         free, scale = _metric(objective, self.trial, raw, self.information)
         gradient = free(_flat(raw))
         moved = _shaped(_flat(self.trial) - _flat(self.best), self.best)
@@ -103,23 +103,24 @@ class Ascent(NamedTuple):
             for new, old in ((step, self.steps), (change, self.changes))
         )
         direction = free(_two_loops(gradient, steps, changes, scale))
-        promised = _dot(gradient, direction)
+        expected_gain = _dot(gradient, direction)
         return self._replace(
             best=self.trial,
             value=value,
             gradient=gradient,
-            direction=jnp.where(promised > 0, direction, scale(gradient)),
+            direction=jnp.where(expected_gain > 0, direction, scale(gradient)),
             length=jnp.ones_like(self.length),
             steps=steps,
             changes=changes,
             recent=jnp.append(self.recent[1:], value),
-            converged=(value - self.recent[0] < tolerance) | (jnp.abs(promised) < tolerance / 16),
+            converged=(value - self.recent[0] < tolerance)
+            | (jnp.abs(expected_gain) < tolerance / 16),
         )
 
-    def _retreat(self, objective: Objective, value: Array) -> "Ascent":
+    def _backtrack(self, objective: Objective, value: Array) -> "LBFGS":
         """Shorten the step to a parabola's peak; once it is very short, forget the curvature."""
-        promised = self.length * _dot(self.gradient, self.direction)
-        peak = promised / (2 * (promised + self.value - value))
+        expected_gain = self.length * _dot(self.gradient, self.direction)
+        peak = expected_gain / (2 * (expected_gain + self.value - value))
         length = self.length * jnp.clip(jnp.nan_to_num(peak), 0.1, 0.5)
         forget = (length < 0.01) & (_dot(self.steps[0], self.changes[0]) > 0)
         _, scale = _metric(

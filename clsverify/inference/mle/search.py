@@ -1,4 +1,4 @@
-"""The moves of the likelihood search on one graph: ascent, shaking, hops and moves of one node."""
+"""The moves of the likelihood search on one graph, from which its stages are built."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -13,16 +13,20 @@ from ...geometry.manifold import Manifold
 from ...models.space import LatentSpace
 from .driver import drive, over_strips
 from .dyads import Dyads
-from .gibbs import heat_bath
+from .gibbs import gibbs_sweeps
 from .langevin import Langevin, Schedule
-from .lbfgs import Ascent
+from .lbfgs import LBFGS
+from .options import SearchOptions
 from .objective import Build, Objective, Variables
 
 _ACCELERATOR_LANES = 2**17
-_CANDIDATES = 192
+_NOISE_OFFSETS = 4096
+"""Langevin dynamics read one table of noise, from any of so many places."""
 
 
-class Peak(NamedTuple):
+class Optimum(NamedTuple):
+    """A local optimum."""
+
     at: Variables
     value: float
     """The total log-likelihood, with the smoothing at which it was climbed."""
@@ -39,10 +43,21 @@ class Search:
         limits: np.ndarray,
         rng: np.random.Generator,
         progress: Callable[[int], None] | None,
+        options: SearchOptions,
     ) -> None:
         self.dyads, self.space, self.limits = dyads, space, limits
         self.rng, self.progress, self.evaluations = rng, progress, 0
-        free_link = bool((limits[0] < limits[1]).any())
+        self.options, self.is_free = options, limits[0] < limits[1]
+        manifold, reach = space.manifold, space.link.reach
+        self.unit = min(reach, manifold.radius, 5.0) / 5
+        self.slight_smoothing = options.slight_smoothing * self.unit
+        self.last_smoothing = options.last_smoothing * self.unit
+        self.coarse_smoothing = manifold.chart().coarsest_smoothing(min(reach, 2 * manifold.radius))
+        self.relocation_gain = 0.0
+        """What single nodes have gained by relocation, per node: a sign of a rugged landscape."""
+        self.start_values: list[float] = []
+        """The optimum that each independent start reached."""
+        free_link = bool(self.is_free.any())
         dtype, feature_dtype = _precisions(space)
         self.build = Build(dtype, free_link, 0 if on_cpu() else _ACCELERATOR_LANES, feature_dtype)
         # Candidates for relocation, which also show how many coordinates the chart has.
@@ -56,64 +71,68 @@ class Search:
     def leave(self, points: Array | np.ndarray) -> np.ndarray:
         return np.array(_leave(self.space.manifold, points))[: self.dyads.n]
 
-    def climb(self, start: Variables, smoothing: float, tolerance: float, budget: int) -> Peak:
-        """Ascend until a few steps gain less than ``tolerance`` nats a node, or for ``budget``."""
-        nats = tolerance * self.dyads.n
-        return Peak(
-            *drive(
-                Ascent,
-                self._objective(start, smoothing),
-                start,
-                nats,
-                budget,
-                self.build,
-                self._count,
-            )
-        )
+    def climb(
+        self,
+        start: Variables,
+        smoothing: float,
+        tolerance: float | None = None,
+        evaluations: int | None = None,
+    ) -> Optimum:
+        """L-BFGS, until a few steps gain less than ``tolerance`` nats a node."""
+        nats = (tolerance or self.options.rough_tolerance) * self.dyads.n
+        budget = evaluations or self.options.climb_evaluations
+        objective = self._objective(start, smoothing)
+        at, value, converged = drive(LBFGS, objective, start, nats, budget, self.build, self._count)
+        return Optimum(at, value, converged)
 
-    def shake(
-        self, start: Variables, heat: float, blurs: tuple[float, float], steps: int
+    def anneal(
+        self, start: Variables, temperature: float, smoothings: tuple[float, float], steps: int
     ) -> Variables:
-        """Run Langevin dynamics, cooling from ``heat`` and passing from one smoothing to the other."""
-        noise = self.rng.standard_normal(start.points.size + 4096)
+        """Langevin dynamics that cool from ``temperature``, from one smoothing to the other."""
+        noise = self.rng.standard_normal(start.points.size + _NOISE_OFFSETS)
         # NumPy's floats and Python's would each be compiled for.
-        sharpening = float(blurs[1] / blurs[0]) ** (1 / steps)
-        schedule = Schedule(steps, float(heat), sharpening, noise)
-        objective = self._objective(start, blurs[0])
+        smoothing_decay = float(smoothings[1] / smoothings[0]) ** (1 / steps)
+        schedule = Schedule(steps, float(temperature), smoothing_decay, noise)
+        objective = self._objective(start, smoothings[0])
         return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
 
     def relocate(self, at: Variables, smoothing: float) -> tuple[Variables, float]:
         """Offer each node the best of many candidate points."""
         candidates, scores = self._candidates(at, smoothing)
         best = scores.argmax(axis=1)
-        return self._take(at, candidates[:, best], scores[np.arange(len(best)), best], smoothing)
+        best_scores = scores[np.arange(len(best)), best]
+        moved, gain = self._take(at, candidates[:, best], best_scores, smoothing)
+        self.relocation_gain += gain
+        return moved, gain
 
-    def hop(self, at: Variables, smoothing: float, heats: np.ndarray) -> Variables:
-        """Anneal the nodes over the candidate points, with one sweep at each of ``heats``."""
+    def gibbs_sweeps(self, at: Variables, smoothing: float, temperatures: np.ndarray) -> Variables:
+        """Redraw each node's place among the candidate points, once at each temperature."""
         sites, scores = self._candidates(at, smoothing)
         among = at._replace(points=padded(sites, at.points.shape))
         logits, softplus = (
-            table[: sites.shape[1]] for table in self._logits(among, sites, smoothing)
+            each[: sites.shape[1]] for each in self._logits(among, sites, smoothing)
         )
-        places = heat_bath(self.dyads, logits, softplus, scores.argmax(axis=1), heats, self.rng)
-        self._count(len(heats))
-        # No gradient would part the nodes that share a site.
+        places = scores.argmax(axis=1)
+        places = gibbs_sweeps(self.dyads, logits, softplus, places, temperatures, self.rng)
+        self._count(len(temperatures))
         points = sites[:, np.resize(places, self.dyads.size)]
         points += 0.01 * min(smoothing, 1) * self.rng.standard_normal(points.shape)
         return at._replace(points=self.enter(self.leave(points)))
 
-    def cross(self, at: Variables, other: Variables, smoothing: float) -> tuple[Variables, float]:
+    def crossover(
+        self, at: Variables, other: Variables, smoothing: float
+    ) -> tuple[Variables, float]:
         """Offer each node its place in another layout."""
-        return self._take(
-            at, other.points, self._node_scores(at, other.points, smoothing), smoothing
-        )
+        scores = self._node_scores(at, other.points, smoothing)
+        return self._take(at, other.points, scores, smoothing)
 
     def _candidates(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
         """Points, mostly of other nodes, and every node's score at each, which is one product."""
-        n, count = self.dyads.n, min(_CANDIDATES, self.dyads.size)
-        unvisited = self._anywhere[:, self.rng.permutation(self.dyads.size)[: count // 4]]
-        occupied = at.points[:, self.rng.permutation(max(n, count))[: count - count // 4] % n]
-        points = np.hstack([unvisited, occupied])
+        n, count = self.dyads.n, min(self.options.candidates, self.dyads.size)
+        random = int(count * self.options.unoccupied_share)
+        unoccupied = self._anywhere[:, self.rng.permutation(self.dyads.size)[:random]]
+        occupied = at.points[:, self.rng.permutation(max(n, count))[: count - random] % n]
+        points = np.hstack([unoccupied, occupied])
         logits, softplus = (table[:n] for table in self._logits(at, points, smoothing))
         return points, self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
 
@@ -128,7 +147,7 @@ class Search:
     ) -> tuple[Variables, float]:
         """The layout with every offer taken that gains by itself, and the gain per node."""
         gains = scores - self._node_scores(at, None, smoothing)
-        movers, points = np.flatnonzero(gains > 0.01), np.array(at.points)
+        movers, points = np.flatnonzero(gains > self.options.least_move_gain), np.array(at.points)
         points[:, movers] = offers[:, movers]
         return at._replace(points=points), float(gains[movers].sum()) / self.dyads.n
 
@@ -140,13 +159,13 @@ class Search:
         return scores[: self.dyads.n]
 
     def _objective(self, at: Variables, smoothing: float) -> Objective:
-        limits = np.where(self.limits[0] < self.limits[1], self.limits, at.link)
+        limits = np.where(self.is_free, self.limits, at.link)
         if smoothing > 1:
-            # Smoothing crowds the distances together. A link that grew steep enough to tell them apart
-            # would ruin the layout at the next smoothing.
-            limits[0, 1] = max(limits[0, 1], min(at.link[1], np.log(0.5)))
-        parts: Any = self.dyads.labels, self._probes, limits, np.float64(smoothing)
-        return Objective(self.space.manifold, self.space.link, *parts)
+            floor = min(at.link[1], np.log(self.options.smoothed_temperature))
+            limits[0, 1] = max(limits[0, 1], floor)
+        manifold, link = self.space.manifold, self.space.link
+        labels: Any = self.dyads.labels
+        return Objective(manifold, link, labels, self._probes, limits, np.float64(smoothing))
 
     def _count(self, evaluations: int) -> None:
         self.evaluations += evaluations

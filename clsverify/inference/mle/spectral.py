@@ -43,9 +43,9 @@ def _leading_eigenvectors(
     first ``needed`` are made accurate.
     """
     n, degrees = dyads.n, dyads.degrees
-    glue = np.float32(0.02 * degrees.mean() + 1)
-    root = np.sqrt(degrees + glue).astype(np.float32)[:, None]
-    everyone = np.full(n, glue / n, np.float32)
+    regularisation = np.float32(0.02 * degrees.mean() + 1)
+    root = np.sqrt(degrees + regularisation).astype(np.float32)[:, None]
+    everyone = np.full(n, regularisation / n, np.float32)
     basis = root / np.linalg.norm(root)
     block = rng.standard_normal((n, count + 1), np.float32)
     images = np.empty((n, 0), np.float32)

@@ -1,0 +1,150 @@
+"""Every tuned setting of the likelihood search."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class SearchOptions:
+    """The settings of `fit`'s search. The defaults were chosen on simulated pilot graphs.
+
+    Tolerances and gains are in nats a node. An *evaluation* is one pass over the dyads. The
+    *unit* of length is a fifth of the link's reach, and at most 1. The *coarse smoothing* is the
+    manifold's longest useful rounding of the corner that distance has at 0.
+
+    Attributes
+    ----------
+    rough_tolerance, fine_tolerance : float
+        L-BFGS stops when four steps gain less: the first during the search, the second at its end.
+    climb_evaluations, cooling_evaluations, last_evaluations : int
+        The limits of one run of L-BFGS: in most stages, at each step of cooling, and at the end.
+    least_effort : float
+        An ``effort`` below this pays for no stage but the last run of L-BFGS.
+    slight_smoothing, last_smoothing : float
+        In units: the smoothing at which layouts are compared, and that of the last run.
+    smoothing_ratio : float
+        The factor between the smoothings of continuation. Larger is quicker, but loses the optimum.
+    continuation_end : float
+        Continuation goes straight to the slight smoothing from this multiple of it.
+    soft_temperature : float
+        In units. A colder link has almost no gradient, so the search uses this one and then cools.
+    first_smoothing, first_temperature : float
+        Where the coarse smoothing exceeds the link's reach, as in hyperbolic space, continuation
+        starts at this multiple of it. That pushes close pairs past the threshold, which only a link
+        as soft as this temperature, in units, forgives.
+    smoothed_temperature : float
+        A fitted temperature may not fall below this while the smoothing exceeds 1. Smoothing crowds
+        distances together, and a link steep enough to tell them apart would ruin the next stage.
+    short_climb : int
+        A first climb of at most so many evaluations began near its optimum, and needs no
+        relocation.
+    candidates : int
+        The points that relocation offers every node.
+    unoccupied_share : float
+        The share of those that are random; the rest are other nodes' positions.
+    least_move_gain : float
+        In nats: a node moves only for more than this.
+    relocation_rounds, restart_relocation_rounds, annealed_relocation_rounds : int
+        The most rounds in a row: on the first start, on later ones, and after annealing.
+    rugged_gain : float
+        If relocation gains this much, the landscape is rugged and the global search gets its whole
+        budget. A smaller gain earns that share of it.
+    least_ruggedness : float
+        Below this share the global search is skipped.
+    weak_signal : float
+        A fit that gains less than this over a constant probability has many rival optima, and gets
+        the whole budget too.
+    noisy_share : float
+        If a fit explains less than this share of the constant probability's entropy, each node has
+        several good places far apart, and Gibbs sweeps replace most of the Langevin annealing.
+    budget, budget_nodes, budget_exponent : float, int, float
+        The global search gets effort · budget · (budget_nodes/n)^budget_exponent evaluations, for n
+        above budget_nodes. Large graphs need fewer, and each costs more.
+    restart_share, large_restart_share, noisy_restart_share : float
+        The share of that budget for other starts: by default, above ``large_graph`` nodes, where
+        the first start is surer, and in noise.
+    large_graph : int
+        See ``large_restart_share``.
+    same_optimum, enough_repeats : float, int
+        The search ends once so many other starts have come within ``same_optimum`` of the best.
+    annealing_share : float
+        Other starts and Langevin annealing together get this share; their climbs take the rest.
+    annealing_run, annealing_runs, annealing_decay : int, int, float
+        Annealing is split into runs of about ``annealing_run`` evaluations, at most
+        ``annealing_runs`` of them, each of ``annealing_decay`` times the strength of the last.
+    annealing_temperature : float
+        At the start of a run of strength 1. At 1 the dynamics would sample the posterior.
+    annealing_smoothing : (float, float)
+        Shares of the coarse smoothing at the start of a run of strength 1, and at its end.
+    quench_ratio : float
+        The first climb after a run divides its last smoothing by this.
+    gibbs_run, gibbs_sweeps : int, int
+        In noise, every ``gibbs_run`` evaluations of the budget pay for one run of so many sweeps.
+    gibbs_temperatures : (float, float)
+        Those of a run's first and last sweeps.
+    gibbs_decay, gibbs_cycle : float, int
+        Each run starts ``gibbs_decay`` times as hot as the last, in cycles of ``gibbs_cycle``.
+    gibbs_smoothing : float
+        The sweeps' share of the coarse smoothing.
+    gibbs_strength, gibbs_steps : float, int
+        The short Langevin annealing that frees the nodes from the candidate points after a run.
+    noisy_strength, noisy_annealing_share : float, float
+        The one long Langevin annealing that follows all those runs, and its share of the budget.
+    """
+
+    rough_tolerance: float = 1e-3
+    fine_tolerance: float = 1e-4
+    climb_evaluations: int = 60
+    cooling_evaluations: int = 200
+    last_evaluations: int = 1000
+    least_effort: float = 0.05
+
+    slight_smoothing: float = 0.1
+    last_smoothing: float = 1e-3
+    smoothing_ratio: float = 2.2
+    continuation_end: float = 7.0
+    soft_temperature: float = 0.08
+    first_smoothing: float = 2.0
+    first_temperature: float = 0.5
+    smoothed_temperature: float = 0.5
+    short_climb: int = 16
+
+    candidates: int = 192
+    unoccupied_share: float = 0.25
+    least_move_gain: float = 0.01
+    relocation_rounds: int = 12
+    restart_relocation_rounds: int = 2
+    annealed_relocation_rounds: int = 3
+
+    rugged_gain: float = 0.012
+    least_ruggedness: float = 0.1
+    weak_signal: float = 7.0
+    noisy_share: float = 0.2
+    budget: float = 2600.0
+    budget_nodes: int = 128
+    budget_exponent: float = 0.55
+
+    restart_share: float = 0.5
+    large_restart_share: float = 0.2
+    noisy_restart_share: float = 0.1
+    large_graph: int = 300
+    same_optimum: float = 2e-3
+    enough_repeats: int = 4
+
+    annealing_share: float = 0.9
+    annealing_run: int = 650
+    annealing_runs: int = 6
+    annealing_decay: float = 0.8
+    annealing_temperature: float = 0.8
+    annealing_smoothing: tuple[float, float] = (0.4, 0.08)
+    quench_ratio: float = 2.5
+
+    gibbs_run: int = 500
+    gibbs_sweeps: int = 32
+    gibbs_temperatures: tuple[float, float] = (0.7, 0.2)
+    gibbs_decay: float = 0.9
+    gibbs_cycle: int = 5
+    gibbs_smoothing: float = 0.2
+    gibbs_strength: float = 0.25
+    gibbs_steps: int = 50
+    noisy_strength: float = 0.5
+    noisy_annealing_share: float = 0.3

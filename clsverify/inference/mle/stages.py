@@ -1,0 +1,141 @@
+"""The stages of the likelihood search. Each takes the best optimum so far and returns a new one."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .objective import Variables
+from .search import Optimum, Search
+
+
+def continuation(search: Search, start: Variables) -> Optimum:
+    """Graduated non-convexity (Blake and Zisserman, 1987).
+
+    Most local optima come from the corner that distance has at each node. With those corners
+    smoothed there are few, so climb there, and follow the optimum while the smoothing shrinks.
+    """
+    options, at, before = search.options, start, search.evaluations
+    smoothing = search.coarse_smoothing
+    if smoothing > search.space.link.reach:
+        soft = softened(search, start, options.first_temperature)
+        at = search.climb(soft, options.first_smoothing * smoothing).at
+        at = at._replace(link=np.where(search.is_free, at.link, start.link))
+    optimum = search.climb(at, smoothing)
+    if search.evaluations - before > options.short_climb:
+        optimum = relocation(search, optimum, options.relocation_rounds, smoothing)
+    smoothing /= options.smoothing_ratio
+    while smoothing > options.continuation_end * search.slight_smoothing:
+        optimum = search.climb(optimum.at, smoothing)
+        smoothing /= options.smoothing_ratio
+    return search.climb(optimum.at, search.slight_smoothing)
+
+
+def relocation(
+    search: Search, optimum: Optimum, rounds: int, smoothing: float | None = None
+) -> Optimum:
+    """Iterated conditional modes (Besag, 1986): move each node to its best candidate, and climb."""
+    smoothing = search.slight_smoothing if smoothing is None else smoothing
+    tolerance = search.options.rough_tolerance
+    for _ in range(rounds):
+        moved, gain = search.relocate(optimum.at, smoothing)
+        if gain < tolerance:
+            break
+        # Nodes that move together can spoil each other's gains.
+        after = search.climb(moved, smoothing)
+        if after.value < optimum.value + tolerance * search.dyads.n:
+            return better(optimum, after)
+        optimum = after
+    return optimum
+
+
+def multistart(
+    search: Search, best: Optimum, starts: Iterator[Variables], until: float
+) -> tuple[Optimum, bool]:
+    """Continuation from other starts, ``until`` so many evaluations have been spent in all.
+
+    Also returns whether enough of them found the same optimum for the search to end.
+    """
+    options, repeats = search.options, 0
+    while search.evaluations < until and repeats < options.enough_repeats:
+        start = next(starts, None)
+        if start is None:
+            break
+        found = relocation(search, continuation(search, start), options.restart_relocation_rounds)
+        search.start_values.append(found.value)
+        gain = (found.value - best.value) / search.dyads.n
+        if gain > options.same_optimum:
+            repeats = 0
+        elif gain > -options.same_optimum:
+            repeats += 1
+        best = better(best, found)
+    return best, repeats == options.enough_repeats
+
+
+def langevin_annealing(search: Search, best: Optimum, evaluations: float, runs: int) -> Optimum:
+    """Simulated annealing by Langevin dynamics (Geman and Hwang, 1986), in ever weaker runs."""
+    for strength in search.options.annealing_decay ** np.arange(runs):
+        best = anneal_and_cross(search, best, best.at, strength, math.ceil(evaluations / runs))
+    return best
+
+
+def gibbs_annealing(search: Search, best: Optimum, budget: float) -> Optimum:
+    """Simulated annealing by Gibbs sweeps (Geman and Geman, 1984) over the candidate points."""
+    options = search.options
+    hottest, coldest = options.gibbs_temperatures
+    for run in range(int(budget // options.gibbs_run)):
+        first = hottest * options.gibbs_decay ** (run % options.gibbs_cycle)
+        temperatures = np.linspace(first, coldest, options.gibbs_sweeps)
+        smoothing = options.gibbs_smoothing * search.coarse_smoothing
+        swept = search.gibbs_sweeps(best.at, smoothing, temperatures)
+        best = anneal_and_cross(search, best, swept, options.gibbs_strength, options.gibbs_steps)
+    steps = math.ceil(options.noisy_annealing_share * budget)
+    return anneal_and_cross(search, best, best.at, options.noisy_strength, steps)
+
+
+def anneal_and_cross(
+    search: Search, best: Optimum, start: Variables, strength: float, steps: int
+) -> Optimum:
+    """One Langevin annealing of ``start``, a climb, and crossover of the result with ``best``."""
+    options, slight = search.options, search.slight_smoothing
+    first_share, last_share = options.annealing_smoothing
+    first = first_share * strength * search.coarse_smoothing
+    last = max(last_share * search.coarse_smoothing, slight)
+    annealed = search.anneal(start, options.annealing_temperature * strength, (first, last), steps)
+    quenched = search.climb(annealed, last / options.quench_ratio)
+    found = search.climb(quenched.at, slight)
+    found = relocation(search, found, options.annealed_relocation_rounds)
+    worse, best = sorted((best, found), key=lambda optimum: optimum.value)
+    crossed, gain = search.crossover(best.at, worse.at, slight)
+    return better(best, search.climb(crossed, slight)) if gain else best
+
+
+def cooling(search: Search, best: Optimum, log_temperature: float) -> Optimum:
+    """Continuation in the link's temperature, from a softened link down to the true one."""
+    while best.at.link[1] > log_temperature:
+        link = np.array([best.at.link[0], max(best.at.link[1] - 1, log_temperature)])
+        best = search.climb(
+            best.at._replace(link=link),
+            search.last_smoothing,
+            evaluations=search.options.cooling_evaluations,
+        )
+    return best
+
+
+def last_climb(search: Search, start: Variables) -> Optimum:
+    """L-BFGS on the exact likelihood, to the fine tolerance."""
+    options = search.options
+    return search.climb(
+        start, search.last_smoothing, options.fine_tolerance, options.last_evaluations
+    )
+
+
+def softened(search: Search, at: Variables, temperature: float) -> Variables:
+    """With at least this temperature, in the search's unit of length, unless it is fitted."""
+    if search.is_free[1]:
+        return at
+    return at._replace(link=np.maximum(at.link, [-np.inf, math.log(temperature * search.unit)]))
+
+
+def better(first: Optimum, second: Optimum) -> Optimum:
+    return second if second.value > first.value else first
