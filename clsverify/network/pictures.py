@@ -1,79 +1,104 @@
-"""The picture of a fit (plane, Poincaré disc or globe), and the bootstrap's figures."""
+"""The picture of a fit (plane, Poincaré disc or globe), and the figure of goodness of fit."""
 
-import functools
-import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import Normalize
 from matplotlib.patches import Circle
-from scipy import sparse
 
-from ..geometry.hyperbolic import Hyperbolic
-from ..geometry.manifold import unit_rows
-from ..geometry.planar import to_poincare_disc
-from ..geometry.sphere import Sphere
-from ..report.plots import legend_below, panels, plain
+from .._utils.errors import InputError
+from ..report.plots import legend_below, panels
 from .bootstrap import Bootstrap
+from .graph import Network
+from .labels import Labels
 from .model import NetworkFit
-from .pairs import unit_vectors
+from .projections import View, coordinates, usual_view
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_EDGES = 6000
-_NAMED_UP_TO, _HUBS_NAMED = 70, 20
-_STEPS = np.linspace(0, 1, 25)[:, None]
-_HALF_GLOBE = np.array([1.05, 0])
+MAX_EDGES = 6000
+MAX_NODES = 100_000
+"""More edges or nodes than these only fill the picture with ink, so a sample is drawn."""
+COLOURS = "viridis_r"
+"""Dark is the most."""
+_MAX_NAMED, _HUBS_NAMED = 120, 25
+"""Every node of a small network is named, and those of the highest degrees in a larger one."""
+_MAX_VECTOR_NODES = 2000
 
 
 def plot_network(
     fit: NetworkFit, ax: "Axes | None" = None, *, values: np.ndarray | None = None
 ) -> "Axes":
-    """Draw the embedding on ``ax``, with nodes sized by degree and coloured by ``values``.
+    """Draw the embedding, with nodes sized by degree.
 
-    Hyperbolic space is drawn as the Poincaré disc, and the sphere as its two hemispheres. Above
-    two dimensions, the picture is the projection on the two principal axes.
+    Hyperbolic space is drawn as the Poincaré disc, the sphere as its two hemispheres, and a
+    manifold of unknown curvature by its first two coordinates. Above two dimensions, the picture
+    is the projection on the two principal axes. A two-mode network's second side has squares.
+
+    Parameters
+    ----------
+    fit : NetworkFit
+        The fit.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+    values : (n,) array, optional
+        A number for each node, by which it is coloured. The largest is the darkest.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        Its last collection holds the nodes, and can be given to ``colorbar``.
     """
+    network = fit.network
+    if values is not None and (values := np.asarray(values, float)).shape != (network.nodes,):
+        raise InputError(f"values must hold one number for each of the {network.nodes} nodes")
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.figure(layout="constrained").add_subplot()
-    points, lines = _layout(fit)
-    _draw(ax, fit, points, lines, values)
+    _draw(ax, network, usual_view(fit.space.manifold, fit.positions, shown_edges(network)), values)
     return ax
 
 
-def draw_embedding(figure: "Figure", fit: NetworkFit, boot: Bootstrap | None) -> pd.DataFrame:
-    labels = {
-        "angle": "median angle from the aligned refits (degrees)",
-        "median": "median distance from the aligned refits",
-    }
-    shade = next((key for key in labels if boot and key in boot.uncertainty), "")
-    values = boot.uncertainty[shade].to_numpy() if boot and shade else None
-    points, lines = _layout(fit)
-    if isinstance(fit.space.manifold, Hyperbolic):
-        # The disc crowds almost every node against its rim, so true radii are shown beside it.
-        disc, native = panels(figure, 1, 2, aspect=1)[0]
-        _draw(disc, fit, points, lines, values, named=0)
-        flat = _principal(fit.positions)
-        _draw(native, fit, flat, flat[_shown_edges(fit)], values, rim=False)
-        disc.set_title("Poincaré disc")
-        native.set_title("normal coordinates")
-    else:
-        globe = isinstance(fit.space.manifold, Sphere) and fit.space.manifold.dim > 1
-        _draw(panels(figure, aspect=0.75 if globe else 1.2)[0, 0], fit, points, lines, values)
-    if values is not None:
-        dots = figure.axes[0].collections[-1]
-        figure.colorbar(
-            dots, ax=figure.axes, label=labels[shade], location="bottom", shrink=0.5, aspect=35
+class EmbeddingFigure:
+    """Draws the report's picture, and remembers where on it each node fell."""
+
+    def __init__(self, fit: NetworkFit, radii: np.ndarray | None) -> None:
+        self.fit, self.radii = fit, radii
+        self.panels: list[tuple[Axes, np.ndarray]] = []
+
+    def __call__(self, figure: "Figure") -> pd.DataFrame:
+        network, manifold = self.fit.network, self.fit.space.manifold
+        edges = shown_edges(network)
+        views = [usual_view(manifold, self.fit.positions, edges)]
+        if manifold.curvature == -1:
+            # The disc crowds almost every node against its rim, so true radii are shown beside it.
+            views.append(coordinates(manifold, self.fit.positions, edges))
+        aspect = 1.0 if len(views) > 1 else 0.85 if len(views[0].circles) > 1 else 1.35
+        axes = panels(figure, 1, len(views), aspect=aspect)[0]
+        for ax, view in zip(axes, views, strict=True):
+            dots = _draw(ax, network, view, self.radii, named=view is views[-1])
+        if len(views) > 1:
+            axes[1].set_title("normal coordinates")
+        if self.radii is not None:
+            label = "90% radius of the node's position (q90)"
+            figure.colorbar(dots, ax=axes, label=label, location="bottom", shrink=0.5, aspect=35)
+        self.panels = [(ax, view.points) for ax, view in zip(axes, views, strict=True)]
+        x, y = views[0].points.T
+        return pd.DataFrame({"node": network.names, "x": x, "y": y})
+
+    def places(self) -> np.ndarray:
+        """(panels, n, 2): fractions of the drawn figure's width and height, from its lower left."""
+        return np.stack(
+            [(ax.transData - ax.figure.transFigure).transform(points) for ax, points in self.panels]
         )
-    return pd.DataFrame({"node": fit.network.names, "x": points[:, 0], "y": points[:, 1]})
 
 
-def draw_goodness(figure: "Figure", boot: Bootstrap) -> pd.DataFrame:
+def draw_goodness(figure: "Figure", boot: Bootstrap, nodes: int) -> pd.DataFrame:
     labels = {
         "degree": "share with this degree or more",
         "clustering": "share of nodes",
@@ -88,112 +113,55 @@ def draw_goodness(figure: "Figure", boot: Bootstrap) -> pd.DataFrame:
         ax.set(xlabel=feature, ylabel=label)
         ax.locator_params("x", integer=feature != "clustering", nbins=5)
         if feature == "degree":
-            ax.set(yscale="log", ylim=(0.5 / len(boot.uncertainty), 1.2))
+            ax.set(yscale="log", ylim=(0.5 / nodes, 1.2))
     legend_below(figure, columns=3)
     return boot.envelopes
 
 
-def _shown_edges(fit: NetworkFit) -> np.ndarray:
-    edges = np.column_stack(sparse.triu(fit.network.adjacency, format="coo").coords)
-    return np.random.default_rng(0).permutation(edges)[:MOST_EDGES]
-
-
-def _principal(x: np.ndarray) -> np.ndarray:
-    """Two coordinates. The axes pass through the origin, so that a ball stays a disc."""
-    if x.shape[1] <= 2:
-        return np.pad(x, ((0, 0), (0, 2 - x.shape[1])))
-    return x @ np.linalg.eigh(x.T @ x)[1][:, :-3:-1]
-
-
-def _layout(fit: NetworkFit) -> tuple[np.ndarray, np.ndarray]:
-    """Where nodes are drawn, and points along each edge's geodesic."""
-    manifold, edges = fit.space.manifold, _shown_edges(fit)
-    if isinstance(manifold, Hyperbolic):
-        points = to_poincare_disc(_principal(fit.positions))
-        # Geodesics are straight in Klein's disc; these steps space them evenly in Poincaré's.
-        klein = 2 * points / (1 + (points**2).sum(axis=1, keepdims=True))
-        chords = _between(klein, edges, (1 - np.cos(np.pi * _STEPS)) / 2)
-        depths = np.sqrt(np.maximum(0, 1 - (chords**2).sum(axis=-1, keepdims=True)))
-        return points, chords / (1 + depths)
-    if isinstance(manifold, Sphere):
-        unit = unit_vectors(manifold, fit.positions)
-        if manifold.dim == 1:
-            return unit, unit[edges]
-        # The near side faces the nodes' mean.
-        pole = np.linalg.svd(unit.mean(axis=0)[None])[2]
-        height = unit @ pole[0] * np.copysign(1, unit.mean(axis=0) @ pole[0])
-        unit = unit_rows(np.column_stack([_principal(unit @ pole[1:].T), height]))
-        arcs = unit_rows(_between(unit, edges, _STEPS))
-        lines = _hemispheres(arcs)
-        lines[:, 1:][np.diff(arcs[..., 2] < 0, axis=1)] = np.nan
-        return _hemispheres(unit), lines
-    points = _principal(fit.positions)
-    return points, points[edges]
-
-
-def _between(points: np.ndarray, edges: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    return points[edges[:, :1]] * (1 - steps) + points[edges[:, 1:]] * steps
-
-
-def _hemispheres(unit: np.ndarray) -> np.ndarray:
-    """Lambert's equal-area projection of the near side, and beside it the far side's."""
-    side = np.where(unit[..., 2:] < 0, -1, 1)
-    flat = unit[..., :2] / np.sqrt(1 + np.abs(unit[..., 2:]))
-    flat[..., :1] *= side
-    return flat - side * _HALF_GLOBE
+def shown_edges(network: Network) -> np.ndarray:
+    """(m, 2): all the edges, or a random `MAX_EDGES` of them."""
+    adjacency = network.adjacency
+    rows = np.arange(network.nodes, dtype=np.int32).repeat(network.degrees)
+    upper = np.flatnonzero(rows < adjacency.indices)
+    if len(upper) > MAX_EDGES:
+        upper = np.random.default_rng(0).choice(upper, MAX_EDGES, replace=False)
+    return np.column_stack([rows[upper], adjacency.indices[upper]])
 
 
 def _draw(
-    ax: "Axes",
-    fit: NetworkFit,
-    points: np.ndarray,
-    lines: np.ndarray,
-    values: np.ndarray | None,
-    rim: bool = True,
-    named: int | None = None,
-) -> None:
-    manifold, n, degrees = fit.space.manifold, fit.network.nodes, fit.network.degrees
+    ax: "Axes", network: Network, view: View, values: np.ndarray | None, *, named: bool = True
+) -> PathCollection:
+    n, degrees = network.nodes, network.degrees
     ax.set_aspect("equal")
-    outline = functools.partial(Circle, fill=False, color="0.5", lw=0.6)
-    if isinstance(manifold, Sphere) and manifold.dim > 1:
-        for side, title in ((-1, "near side"), (1, "far side")):
-            ax.add_patch(outline((side * _HALF_GLOBE[0], 0), 1))
-            ax.text(side * _HALF_GLOBE[0], 1.03, title, ha="center", va="bottom")
-        ax.set_axis_off()
-    elif rim and isinstance(manifold, Hyperbolic | Sphere):
-        ax.add_patch(outline((0, 0), 1))
-        ax.set_axis_off()
+    for centre, title in view.circles.items():
+        ax.add_patch(Circle((centre, 0), 1, fill=False, color="0.5", lw=0.6))
+        ax.text(centre, 1.1, title, ha="center", va="bottom", fontsize="large")
+    if view.axis_names:
+        ax.set(xlabel=view.axis_names[0], ylabel=view.axis_names[1])
     else:
-        ax.set(xlabel="$x_1$", ylabel="$x_2$")
-    alpha = float(np.clip(8 / np.sqrt(len(lines) + 1), 0.08, 0.5))
-    ax.add_collection(LineCollection(list(lines), colors="0.35", lw=0.4, alpha=alpha, zorder=1))
-    sizes = np.clip(1200 / n, 0.6, 16) * (0.4 + np.sqrt(degrees / degrees.mean()))
-    shades = {"color": "C0"} if values is None else {"c": values, "cmap": "viridis"}
-    ax.scatter(points[:, 0], points[:, 1], sizes, lw=0, zorder=2, rasterized=n > 2000, **shades)
-    count = (n if n <= _NAMED_UP_TO else _HUBS_NAMED) if named is None else named
-    _name_nodes(ax, fit, points, np.argsort(-degrees, kind="stable")[:count])
+        ax.set_axis_off()
+    alpha = float(np.clip(8 / np.sqrt(len(view.lines) + 1), 0.08, 0.5))
+    ax.add_collection(
+        LineCollection(list(view.lines), colors="0.35", lw=0.4, alpha=alpha, zorder=1)
+    )
 
-
-def _name_nodes(ax: "Axes", fit: NetworkFit, points: np.ndarray, order: np.ndarray) -> None:
-    """Names the nodes in order, but for those whose names would overlap an earlier one."""
+    hubs = np.argsort(-degrees, kind="stable")[: n if n <= _MAX_NAMED else _HUBS_NAMED]
+    shown = np.arange(n)
+    if n > MAX_NODES:
+        shown = np.union1d(hubs, np.random.default_rng(0).choice(n, MAX_NODES, replace=False))
+    sizes = np.clip(1600 / n, 0.6, 20) * (0.4 + np.sqrt(degrees / degrees.mean()))
+    style: dict[str, Any] = {"lw": 0, "zorder": 2, "rasterized": n > _MAX_VECTOR_NODES}
+    sides = np.zeros(n, bool) if network.sides is None else network.sides
+    for side, marker, colour in ((True, "s", "C1"), (False, "o", "C0")):
+        if len(nodes := shown[sides[shown] == side]):
+            colours: dict[str, Any] = {"color": colour}
+            if values is not None:
+                scale = Normalize(np.nanmin(values), np.nanmax(values))
+                colours = {"c": values[nodes], "cmap": COLOURS, "norm": scale}
+            x, y = view.points[nodes].T
+            dots = ax.scatter(x, y, sizes[nodes], marker=marker, **style, **colours)
+    ax.update_datalim([view.points.min(axis=0), view.points.max(axis=0)])
     ax.autoscale_view()
-    ax.apply_aspect()
-    taken: list = []
-    for node in order:
-        name = " ".join(fit.network.names[node].split())
-        text = ax.annotate(
-            plain(name if len(name) <= 24 else f"{name[:23]}…"),
-            points[node],
-            (0, 2.5),
-            textcoords="offset points",
-            ha="center",
-            fontsize=5.5,
-            in_layout=False,
-        )
-        # A name in a script that the font lacks is left out, rather than drawn as boxes.
-        with warnings.catch_warnings(record=True, action="always") as lacking:
-            box = text.get_window_extent()
-        if lacking or box.count_overlaps(taken):
-            text.remove()
-        else:
-            taken.append(box)
+    if named:
+        Labels(ax, [network.names[node] for node in hubs], view.points[hubs], sizes[hubs])
+    return dots

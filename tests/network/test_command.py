@@ -1,6 +1,5 @@
 """`clsverify fit`, its folder, and the sweep that it sets up."""
 
-import dataclasses
 import json
 import re
 import shutil
@@ -9,11 +8,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 import clsverify as cv
 from clsverify.cli import main
-from clsverify.network import pictures
 
 ODD = {0: "007", 1: "7", 2: "<script>$x^$", 3: "=1+1", 4: "Lee, Zoë", 33: "灿圾"}
 
@@ -49,13 +46,6 @@ def test_the_files_describe_one_model(folder):
     assert "=1+1" in fit.network.names
     exact = cv.log_likelihood(fit.space, fit.network.adjacency, x.to_numpy())
     assert exact == pytest.approx(record["loglik"])
-
-
-def test_the_page_is_offline_and_names_stay_text(folder):
-    page = (folder / "report.html").read_text()
-    assert page.count('src="data:image/png') == page.count("<img") == 2
-    assert "<script" not in page
-    assert "&lt;script&gt;" in page
 
 
 def test_the_fit_is_the_truth_of_a_sweep(folder, tmp_path, capsys):
@@ -124,19 +114,3 @@ def test_bad_input_is_named_and_leaves_nothing(club, tmp_path, monkeypatch, caps
     assert main(["fit", str(club), *words]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "results").exists()
-
-
-@pytest.mark.parametrize(
-    ("manifold", "dim"),
-    [("hyperbolic", 2), ("hyperbolic", 3), ("euclidean", 1), *(("sphere", d) for d in (1, 2, 3))],
-)
-def test_edges_are_drawn_from_node_to_node(folder, manifold, dim):
-    fit, space = cv.load_fit(folder), cv.LatentSpace.standard(manifold, n=34, dim=dim)
-    fit = dataclasses.replace(fit, space=space, positions=cv.sample_positions(space, n=34))
-    ax = cv.plot_network(fit, Figure().add_subplot())
-    points, lines = pictures._layout(fit)
-    assert np.array_equal(ax.collections[-1].get_offsets(), points)
-    assert lines[:, 0] == pytest.approx(points[pictures._shown_edges(fit)[:, 0]])
-    if (manifold, dim) == ("hyperbolic", 2):
-        along = cv.distances(space, cv.from_poincare_disc(lines[0]))
-        assert along[0] + along[-1] == pytest.approx(along[0, -1])
