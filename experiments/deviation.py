@@ -11,9 +11,17 @@ import clsverify as cv
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_NODES = 16_384
+MAX_NODES = 16_384
 FALLS = -0.1
 """A log-log slope below this counts as falling: n^(−1/2) ln n has −0.26 at n = 64."""
+
+SATURATED = cv.Rival(
+    "a free logit for each dyad",
+    {"gamma_lower": "gamma_trivial", "gamma_upper": "gamma_trivial"},
+    control=True,
+)
+"""Over that class the supremum is the trivial bound, v_n·mean|G − P|, of the same graphs."""
+_WORST_FIRST: "tuple[Any, ...]" = ("refuted", "inconclusive", "supported")
 
 
 def streams(seed: int, count: int) -> list[int]:
@@ -23,8 +31,8 @@ def streams(seed: int, count: int) -> list[int]:
 
 def check_bracket_size(n: int, advice: str = "") -> None:
     """Refuse before the run what `cv.sup_deviation` would refuse in every replicate."""
-    if n > MOST_NODES:
-        raise cv.InputError(f"n must be at most {MOST_NODES} for a bracket on Γ_n, not {n}{advice}")
+    if n > MAX_NODES:
+        raise cv.InputError(f"n must be at most {MAX_NODES} for a bracket on Γ_n, not {n}{advice}")
 
 
 def residual_in_place(adjacency: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, float]:
@@ -51,32 +59,50 @@ def swept_in_n(rows: pd.DataFrame) -> pd.Series:
     return (sizes > 1) | (sizes.groupby(rows["role"]).transform("max") == 1)
 
 
-def shrinking_rule() -> cv.Rule:
-    """Γ_n falls with n."""
-    return bracket_rule("n", FALLS, 0)
+def falling_rule(y: str, explained: Any = False) -> cv.Rule:
+    """y tends to zero, as far as a slope can say."""
+    return cv.about_limit(cv.slope_rule(y, (-math.inf, FALLS)), explained)
 
 
-def bracket_rule(x: str, below: float, above: float) -> cv.Rule:
-    """Γ_n's slope in x is small. Support needs both ends; only the lower end can refute."""
+def shrinking_rule(explained: Any = False, over: str | None = None) -> cv.Rule:
+    """Γ_n, or its ratio to the column ``over``, tends to zero.
+
+    Support needs both ends of the bracket, and only the lower end can refute.
+    """
     ends = [
-        cv.slope_rule(end, (-math.inf, below), x, allowed=(-math.inf, above))
+        cv.slope_rule(f"{end} / {over}" if over else end, (-math.inf, FALLS))
         for end in ("gamma_lower", "gamma_upper")
     ]
 
     def decide(rows: pd.DataFrame) -> cv.Finding:
-        lower, upper = (end.decide(rows) for end in ends)
-        evidence = lower.evidence
-        if upper.evidence != lower.evidence:
-            evidence = f"lower end: {lower.evidence}; upper end: {upper.evidence}"
-        agreed = lower.verdict in ("refuted", upper.verdict)
-        return cv.Finding(lower.verdict if agreed else "inconclusive", evidence)
+        return both_ends(*(end.decide(rows) for end in ends))
 
     text = (
-        f"Supported if the 95% intervals for the log-log slopes in {x} of both ends of the bracket "
-        f"lie below {below:g}; refuted if the lower end's slope exceeds {above:g}, by Student's "
-        "test at p < 1e-5."
+        "Supported if the 95% intervals for the log-log slopes in n of both ends of the bracket"
+        f"{f', divided by {over},' if over else ''} lie below {FALLS:g}; refuted if the lower "
+        "end's slope exceeds that, at p < 1e-5."
     )
-    return cv.Rule(text, decide, (x,))
+    return cv.about_limit(cv.Rule(text, decide, ("n",)), explained)
+
+
+def both_ends(lower: cv.Finding, upper: cv.Finding) -> cv.Finding:
+    """One finding from those on the two ends of a bracket."""
+    evidence = lower.evidence
+    if upper.evidence != lower.evidence:
+        evidence = f"lower end: {lower.evidence}; upper end: {upper.evidence}"
+    agreed = lower.verdict in ("refuted", upper.verdict)
+    return cv.Finding(lower.verdict if agreed else "inconclusive", evidence, lower.margin)
+
+
+def worst_size(rule: cv.Rule, rows: pd.DataFrame) -> cv.Finding:
+    """Judge each n alone. The case gets the worst of their verdicts."""
+    found = {n: rule.decide(cell) for n, cell in rows.groupby("n")}
+    verdicts = {finding.verdict for finding in found.values()}
+    return cv.Finding(
+        next(verdict for verdict in _WORST_FIRST if verdict in verdicts),
+        "; ".join(f"n = {n}: {finding.evidence}" for n, finding in found.items()),
+        pd.Series([finding.margin for finding in found.values()]).min(),
+    )
 
 
 def plot_band(

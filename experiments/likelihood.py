@@ -29,6 +29,9 @@ RATES: list[cv.Rate] = []
 DILATIONS = 1 + 0.05 * np.arange(-8, 9)
 JITTERS = np.repeat([0.01, 0.1, 1.0], 3)
 GRAPHS = 16
+ROUNDING = 1e-12
+"""A change in ℓ̄ that is smaller than this has no sure sign."""
+VERSION = 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,28 +89,34 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     return cv.Outcome(values, {"profile": -profile})
 
 
+_WELL_SPECIFIED = {"the graphs come from the model": "threshold_factor == 1"}
 CHECKS = [
     cv.Check(
         "lemma6",
         "peak",
         "Every dilation and perturbation of the true positions lowers ℓ̄.",
-        cv.at_most_rule(1e-12, "least_drop"),
+        cv.at_most_rule("-least_drop", -ROUNDING, allowed=ROUNDING),
         control=True,
+        hypotheses=_WELL_SPECIFIED,
     ),
     cv.Check(
         "lemma6",
         "maximiser",
-        "Maximising ℓ̄ blind finds the true positions: their class distance per node is below 2% "
-        "of the domain's radius.",
+        "The bundled search, given ℓ̄ alone, finds the true positions: the mean class distance per "
+        "node is below 2% of the domain's radius.",
         cv.mean_rule("maximiser_distance", (-math.inf, 0.02)),
         control=True,
+        form="beyond",
+        hypotheses=_WELL_SPECIFIED,
     ),
     cv.Check(
         "lemma6",
         "decomposition",
         "The mean of −ℓ over simulated graphs is the entropy plus the divergence (4.3).",
-        cv.near_rule("mean_loss / (entropy + divergence)", 1, 0.02, exact=True),
+        cv.near_rule("mean_loss / (entropy + divergence)", 1, 0.02, exact=True, skewness=1),
         control=True,
+        kind="algebra",
+        hypotheses=_WELL_SPECIFIED,
     ),
 ]
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from .._utils.files import write_atomically
-from ..study.summary import case_text, failed, key_columns, summarise, unconverged
+from ..study.summary import case_text, failed, key_columns, summarise, unconverged, warned
 from ..study.verdicts import judge
 from ..sweep.loading import import_study
 from ..sweep.results import Results, open_results
@@ -22,9 +22,9 @@ from . import figures, tables
 from .formats import format_table, with_errors
 from .methods import methods_text
 from .page import render
-from .scoreboard import MEANINGS, scoreboard, scores, wrapped
+from .scoreboard import APART, MEANINGS, controls_text, scoreboard, scores, wrapped
 
-MOST_FAILURES_SHOWN = 10
+MAX_FAILURES_SHOWN = 10
 
 
 class Picture(NamedTuple):
@@ -46,6 +46,7 @@ class Report:
     replicates: int
     failed: int
     unconverged: int
+    warned: int
     notes: list[str]
     """What the report leaves out."""
     problems: list[str] = dataclasses.field(default_factory=list)
@@ -56,8 +57,11 @@ class Report:
     def text(self) -> str:
         """The verdicts, the counts and the page's path, for the terminal."""
         counts = f"{self.replicates:,} replicates, {self.failed:,} failed"
-        counts += f", {self.unconverged:,} unconverged." if self.unconverged else "."
-        remarks = wrapped([counts, *self.notes, *self.problems])
+        if self.unconverged:
+            counts += f", {self.unconverged:,} unconverged"
+        if self.warned:
+            counts += f", {self.warned:,} warned"
+        remarks = wrapped([f"{counts}.", *self.notes, *self.problems])
         return f"{scoreboard(scores(self.verdicts))}\n{remarks}Report: {self.page}".lstrip()
 
     @contextlib.contextmanager
@@ -80,8 +84,23 @@ def write_report(
 ) -> Report:
     """Write summary.csv, rates.csv, verdicts.csv, figures/ and report.html from stored rows.
 
-    ``where`` holds conditions such as ``"manifold=sphere"``. ``style`` is a matplotlib style
-    file, ``width`` the figures' width in inches, and ``out`` a folder other than the rows' own.
+    Parameters
+    ----------
+    folder : path
+        A results folder.
+    where : sequence of str
+        Conditions on the rows, such as ``"manifold=sphere"``.
+    style : path, optional
+        A matplotlib style file.
+    width : float, optional
+        Of the figures, in inches.
+    out : path, optional
+        Where to write, if not beside the rows.
+
+    Returns
+    -------
+    Report
+        With the ``verdicts``, the ``page``, and the ``problems`` that a study's code raised.
     """
     figures.check_style(style, width)
     results = open_results(folder)
@@ -96,6 +115,7 @@ def write_report(
         len(rows),
         int(failed(rows).sum()),
         int(unconverged(rows).sum()),
+        int(warned(rows).sum()),
         list(results.notes),
     )
     if where:
@@ -107,20 +127,33 @@ def write_report(
     _write_csv(out / "verdicts.csv", report.verdicts)
     shown = _write_tables(report, study, rows)
     _write_figures(report, study, rows, results, style=style, width=width)
-    failures = rows[failed(rows)].head(MOST_FAILURES_SHOWN)
+    failures = rows[failed(rows)].head(MAX_FAILURES_SHOWN)
     page = render(
         "report.html.jinja",
         report=report,
         manifest=manifest,
         meanings=MEANINGS,
+        apart=APART,
         scores=scores(report.verdicts),
         tables=shown,
         keys=key_columns(rows),
         failures=[(row["error"], results.replay_command(row)) for _, row in failures.iterrows()],
+        warnings=_commonest_warnings(rows, results),
         methods=[getattr(study, "METHODS", ""), methods_text(rows, manifest)],
     )
     write_atomically(report.page, page.encode())
     return report
+
+
+def _commonest_warnings(rows: pd.DataFrame, results: Results) -> list[tuple[str, int, str]]:
+    """Each warning, with the replicates that gave it and the command that replays the first."""
+    if not warned(rows).any():
+        return []
+    texts = rows.loc[warned(rows), "replicate_warnings"].str.split("\n").explode()
+    return [
+        (text, count, results.replay_command(rows.loc[texts.index[texts == text][0]]))
+        for text, count in texts.value_counts().head(MAX_FAILURES_SHOWN).items()
+    ]
 
 
 def _verdicts(report: Report, study: Any, rows: pd.DataFrame) -> pd.DataFrame:
@@ -206,11 +239,18 @@ def write_index(folder: str | Path, reports: Sequence[Report]) -> Path:
         (report, quote(Path(os.path.relpath(report.page, folder)).as_posix()), scores(verdicts))
         for report, verdicts in zip(reports, joint, strict=True)
     ]
-    page = render("index.html.jinja", entries=entries, meanings=MEANINGS)
+    page = render(
+        "index.html.jinja",
+        entries=entries,
+        meanings=MEANINGS,
+        apart=APART,
+        controls=controls_text(joint),
+    )
     write_atomically(folder / "index.html", page.encode())
     return folder / "index.html"
 
 
 def scoreboard_text(reports: Sequence[Report]) -> str:
     """The verdicts of all the reports, for the terminal."""
-    return scoreboard(score for report in reports for score in scores(report.verdicts)).rstrip()
+    table = scoreboard(score for report in reports for score in scores(report.verdicts))
+    return f"{table}\n{controls_text(report.verdicts for report in reports)}".rstrip()

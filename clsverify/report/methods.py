@@ -27,7 +27,9 @@ def methods_text(rows: pd.DataFrame, manifest: Manifest) -> str:
 
 def _grid(role: str, rows: pd.DataFrame, manifest: Manifest) -> str:
     counts = rows.groupby(manifest.cell_keys, dropna=False).size()
-    each = f"{counts.min()}" + (f" to {counts.max()}" if counts.max() > counts.min() else "")
+    each = _counted(counts.max(), "replicate")
+    if counts.min() < counts.max():
+        each = f"{counts.min()} to {each}"
     values = {key: rows[key].drop_duplicates().sort_values() for key in manifest.keys}
     swept = [
         f"{key} ({', '.join(map(value_text, taken))})"
@@ -42,12 +44,15 @@ def _grid(role: str, rows: pd.DataFrame, manifest: Manifest) -> str:
         # Controls are described by what sets them apart.
         and (role == "check" or taken.iloc[0] != manifest.defaults.get(key))
     ]
-    cells = f"{len(counts)} cell{'s' * (len(counts) > 1)}"
     return (
-        f"The {role}s took {cells} of {each} replicate{'s' * (each != '1')}"
+        f"The {role}s took {_counted(len(counts), 'cell')} of {each}"
         + (f", varying {_listed(swept)}" if swept else "")
         + (f", with {_listed(fixed)}." if fixed else ".")
     )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -27,34 +27,66 @@ if TYPE_CHECKING:
 
 
 class Plot(NamedTuple):
-    """One figure. ``draw(figure, rows)`` fills an empty figure and returns the data it drew."""
+    """One figure of a study's report.
+
+    Attributes
+    ----------
+    name, caption : str
+    draw : callable
+        ``draw(figure, rows)`` fills an empty figure, and returns the data that it drew.
+    across : sequence of str
+        The keys that ``draw`` tells apart. Each combination of the others gets its own figure.
+    where : condition
+        Which of the finished rows are drawn, of either role.
+    arrays : bool
+        Whether rows get a column ``arrays``, each a dict of the replicate's stored arrays.
+    """
 
     name: str
     caption: str
     draw: Callable[["Figure", pd.DataFrame], pd.DataFrame]
     across: Sequence[str] = ("n",)
-    """The keys that ``draw`` tells apart. Each combination of the others gets its own figure."""
     where: Measure = True
-    """Which of the finished rows are drawn, of either role."""
     arrays: bool = False
-    """Whether rows get a column ``arrays``, each a dict of the replicate's stored arrays."""
 
 
 class Rate(NamedTuple):
-    """A log-log slope for ``rates.csv``, with the slope that theory predicts."""
+    """A log-log slope for ``rates.csv``.
+
+    Attributes
+    ----------
+    y : str
+        A column, or an expression in the columns.
+    predicted : measure
+        The slope that theory predicts; NaN for the series where it predicts none.
+    x : str
+        The size.
+    where : condition
+        Which rows have this slope.
+    across : sequence of str
+        Keys that change along with ``x``.
+    name : str
+        What the table calls ``y``, if that is an expression.
+    """
 
     y: str
     predicted: Measure = float("nan")
     x: str = "n"
     where: Measure = True
     across: Sequence[str] = ()
-    """Keys that change along with ``x``."""
     name: str = ""
-    """What the table calls ``y``, if that is an expression."""
 
 
 class Table(NamedTuple):
-    """One more table, written as NAME.csv. ``make`` is given the finished rows."""
+    """One more table of a study's report.
+
+    Attributes
+    ----------
+    name, caption : str
+        It is written as NAME.csv.
+    make : callable
+        Takes the finished rows, and returns a DataFrame.
+    """
 
     name: str
     caption: str

@@ -20,7 +20,7 @@ REFUTE = 1e-5
 SUPPORT = 0.05
 MARGIN = 0.32
 """A margin gives the statement one standard error's benefit, so that a search chases no noise."""
-SLOPE_SKEWNESS = 0.25
+SLOPE_SKEWNESS = 0.1
 """Little skewness reaches a slope: the logarithm takes some, and the sizes' shares cancel."""
 
 

@@ -47,8 +47,8 @@ def evaluate(rows: pd.DataFrame, measure: Measure) -> pd.Series:
 
 def with_values(rows: pd.DataFrame) -> pd.DataFrame:
     """The same rows, with numbers in place of the formulas in their keys."""
-    formulas = [name for name in rows if f"{name}_value" in rows and rows[name].dtype == object]
-    return rows.assign(**{name: rows[f"{name}_value"] for name in formulas}) if formulas else rows
+    formulas = [name for name in rows if f"{name}_at_n" in rows]
+    return rows.assign(**{name: rows[f"{name}_at_n"] for name in formulas}) if formulas else rows
 
 
 def measure_name(measure: Measure) -> str:

@@ -105,7 +105,8 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
             if finding.verdict not in ("supported", "inconclusive"):
                 break
             rivals_finding = _decide_rival(check, rival, group)
-            if rival.control and finding.verdict == "supported":
+            # A rival that passes makes the case vacuous, and the case's own line says so.
+            if rival.control and finding.verdict == "supported" != rivals_finding.verdict:
                 line = _line(check, f"{name}: {rival.name}", "control", rivals_finding)
                 rival_lines.append(line | {"control": rival.name})
             finding = _against_rival(finding, rival, rivals_finding)
@@ -234,7 +235,9 @@ def _against_rival(finding: Finding, rival: Rival, rivals_finding: Finding) -> F
         return _overruled(finding, "inconclusive", f"{rival.name} was not measured: {evidence}")
     if rival.control and verdict != "refuted":
         return _overruled(finding, "inconclusive", f"its control, {rival.name}, was not refuted")
-    return finding
+    if rival.control:
+        return finding
+    return Finding("supported", f"{finding.evidence}; for {rival.name}, {evidence}", finding.margin)
 
 
 def _against_controls(

@@ -9,7 +9,7 @@ from .._utils.errors import InputError
 if TYPE_CHECKING:
     from ..models.space import LatentSpace
 
-_FORMS = ("printed", "corrected", "spectral")
+_FORMS = ("printed", "corrected")
 
 
 def pseudo_dimension_bound(n: int, dim: int, components: int = 2) -> float:
@@ -41,12 +41,11 @@ def deviation_bound(
     logit_bound : float
         v_n, the largest size of a logit over the domain.
     delta : float
-    form : {"printed", "corrected", "spectral"}
+    form : {"printed", "corrected"}
         ``printed`` solves 4e(1 + k)(32e/ε)^k·exp(−ε²n(n − 1)/(8v_n²)) = δ, which is (4.19) with
-        (4.20), for k = `pseudo_dimension_bound`. It is false for large v_n. ``corrected`` divides
-        the ε of the covering number by ln(1 + exp v_n), the range of ℓ, and halves the exponent.
-        ``spectral`` is 6v_n·√(n·ln 9 + ln(2/δ))/(n − 1). It does not rest on Theorem 8, and holds
-        for the bundled manifolds with the logistic or the bounded link.
+        (4.20), for k = `pseudo_dimension_bound`. It is false for large v_n. ``corrected`` is
+        6v_n·√(n·ln 9 + ln(2/δ))/(n − 1), which holds on the bundled manifolds, in any dimension,
+        with the logistic or the bounded link.
 
     Returns
     -------
@@ -55,9 +54,9 @@ def deviation_bound(
     Examples
     --------
     >>> import clsverify as cv
-    >>> forms = ("printed", "corrected", "spectral")
+    >>> forms = ("printed", "corrected")
     >>> [round(cv.deviation_bound(n=64, dim=2, logit_bound=2000, form=f)) for f in forms]
-    [88, 4030, 2288]
+    [89, 2288]
     """
     from scipy.special import wrightomega  # A plain table need not wait for SciPy.
 
@@ -70,16 +69,12 @@ def deviation_bound(
         raise InputError(f"logit_bound must be at least 0, not {logit_bound!r}")
     if logit_bound in (0, math.inf):
         return float(logit_bound)
-    if form == "spectral":
+    if form == "corrected":
         return 6 * logit_bound * math.sqrt(n * math.log(9) + math.log(2 / delta)) / (n - 1)
     k = pseudo_dimension_bound(n, dim)
     rate = float(n) * (n - 1) / (4 * k * logit_bound**2)
-    scale = 32 * math.e
-    if form == "corrected":
-        rate /= 2
-        scale *= logit_bound + math.log1p(math.exp(-logit_bound))
     # For u = rate·ε² the equation is u + ln u = level, which Wright's omega function solves.
-    level = 2 * math.log(4 * math.e * (1 + k) / delta) / k + math.log(rate * scale**2)
+    level = 2 * math.log(4 * math.e * (1 + k) / delta) / k + math.log(rate * (32 * math.e) ** 2)
     return math.sqrt(wrightomega(level) / rate)
 
 
@@ -87,7 +82,7 @@ def theorem4_bound(space: "LatentSpace", *, n: int, delta: float = 0.05) -> floa
     """The ε at which the paper's bound (4.19) with (4.20) on P(Γ_n ≥ ε) equals δ.
 
     Corollary 5's bound on the KL gap is twice it. It is false for large v_n: `deviation_bound`
-    has the formula, and two forms that amend it.
+    has the formula, and a corrected one.
 
     Parameters
     ----------

@@ -8,6 +8,10 @@ grid:
   n: [4, 8, 16, 32]
 blocks:
   main: {}
+  # A regular model that shatters 105 graphs at n = 16, against a bound of 99.8.
+  bumps:
+    grid: {manifold: sphere, dim: 2, n: [8, 12, 16, 18]}
+    pin: {family: bumps}
   # A free logit for each dyad shatters 91 graphs at n = 14, against a bound of 87.6.
   saturated:
     role: control

@@ -12,10 +12,11 @@ blocks:
     grid: {manifold: euclidean, temperature: 0.5, at: origin, centring: [conditional, unconditional]}
     pin: {source: random}
     replicates: 4
-  # Dependent edges: one coin moves every probability, and the centre does not follow it.
+  # One coin moves every probability. The edges are independent given it, as Lemma 9 asks.
   coin:
-    role: control
-    pin: {source: coin, centring: unconditional, at: origin, n: 24, draws: 100000, replicates: 1}
+    grid: {at: origin, centring: [conditional, unconditional]}
+    pin: {source: coin}
+    replicates: 4
 sizes:
   paper:
     replicates: 64

@@ -4,6 +4,7 @@ from .checks import CHECKS, CLAIMS, RATES
 from .figures import FIGURES
 from .simulation import METHODS, Parameters, cost, replicate
 
+VERSION = 1
 MEASURES = ["parameters", "shattered", "least_unshattered", "dimension_bound"]
 
 __all__ = ["CHECKS", "CLAIMS", "FIGURES", "METHODS", "RATES", "Parameters", "cost", "replicate"]

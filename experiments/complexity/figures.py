@@ -18,7 +18,8 @@ def draw_dimension(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     tables = []
     for ax, cell in cv.facets(figure, rows, "dim", aspect=1.0, sharey=True):
         latent, saturated = (cell[cell["family"] == name] for name in ("latent", "saturated"))
-        drawn = [plot_line(ax, cell, "dimension_bound", "bound", color="k", label="Theorem 8")]
+        sizes = cell.drop_duplicates("n")
+        drawn = [plot_line(ax, sizes, "dimension_bound", "bound", color="k", label="Theorem 8")]
         for index, (manifold, series) in enumerate(latent.groupby("manifold")):
             marker: dict[str, Any] = {"marker": "+xo"[index % 3], "ms": 6, "mfc": "none", "ls": ""}
             label = f"shattered: {manifold}"
@@ -26,7 +27,21 @@ def draw_dimension(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
                 plot_line(ax, series, "shattered", label, color=f"C{index}", label=label, **marker)
             ]
         label = "shattered: free logits (control)"
-        drawn += [plot_line(ax, saturated, "shattered", label, color="C3", marker="s", label=label)]
+        drawn += [
+            plot_line(
+                ax,
+                saturated.assign(manifold=""),
+                "shattered",
+                label,
+                color="C3",
+                marker="s",
+                label=label,
+            )
+        ]
+        if len(bumps := cell[(cell["family"] == "bumps") & (cell["shattered"] > 0)]):
+            label = "shattered: link with bumps"
+            look: dict[str, Any] = {"color": "C4", "marker": "D", "ms": 3, "label": label}
+            drawn.append(plot_line(ax, bumps.assign(manifold=""), "shattered", label, **look))
         cv.log_axes(ax, (latent if len(latent) else cell)["n"])
         ax.set_xlabel("$n$")
         tables.append(pd.concat(drawn).assign(dim=cell["dim"].iloc[0]))
@@ -62,9 +77,10 @@ def draw_growth(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 FIGURES = [
     cv.Plot(
         "pseudo_dimension",
-        "The pseudo-dimension lies between the graphs shattered (markers) and Theorem 8's bound "
-        "(line), which both grow in proportion to n. With a free logit for every dyad the class "
-        "shatters all n(n − 1)/2 single-edge graphs, and crosses the line.",
+        "The graphs shattered (markers) bound the pseudo-dimension from below, against Theorem 8's "
+        "bound (line). Under the logistic link they grow in proportion to n. A regular link with "
+        "tiny bumps shatters (n − 1)(n − 2)/2 graphs and crosses the line, as does the control, "
+        "with a free logit for every dyad.",
         draw_dimension,
         ("n", "dim", "manifold", "family"),
         where="reading == 'fraction'",

@@ -9,17 +9,25 @@ import numpy as np
 
 import clsverify as cv
 
+from ..hypotheses import MANIFOLDS
+from .bumps import construct
+
 METHODS = (
     "The pseudo-dimension is bounded from below by shattering. At a random point of the class, "
     "the log-likelihoods of the single-edge graphs are differentiated numerically. If m of them "
     "have independent gradients, the inverse function theorem says that they can be moved above "
     "or below their values there in all 2^m ways. Each replicate also constructs the moves for 32 "
     "random patterns, and counts the m graphs only if every pattern is realised. For n ≤ 6, "
-    "dichotomies of random graphs are counted among 100,000 random configurations."
+    "dichotomies of random graphs are counted among 100,000 random configurations. With "
+    "family=bumps, one link with tiny smooth bumps is built for 300 random patterns of "
+    "(n − 1)(n − 2)/2 graphs, which are counted only if it realises every pattern."
 )
-MOST_NODES = 64
+MAX_NODES = 64
 TINY = 6
 PATTERNS = 32
+BUMPED_PATTERNS = 300
+BUMPED_NODES = range(5, 21)
+"""With more nodes the distances lie too close for float64 to tell the bumps apart."""
 SEARCHED = 100_000
 _STEP = 1e-6
 
@@ -28,8 +36,8 @@ Logits = Callable[[np.ndarray], np.ndarray]
 
 @dataclasses.dataclass(frozen=True)
 class Parameters:
-    family: Literal["latent", "saturated"] = "latent"
-    """The logits come from n positions, or are free for every dyad."""
+    family: Literal["latent", "bumps", "saturated"] = "latent"
+    """Logits from n positions, under the logistic link or one with bumps; or all free."""
     manifold: str = "euclidean"
     dim: int = 2
     n: int = 16
@@ -39,8 +47,13 @@ class Parameters:
 
     def __post_init__(self) -> None:
         self.space()
-        if self.n > MOST_NODES:
-            raise cv.InputError(f"n must be at most {MOST_NODES} for complexity, not {self.n}")
+        if self.n > MAX_NODES:
+            raise cv.InputError(f"n must be at most {MAX_NODES} for complexity, not {self.n}")
+        if self.family == "bumps" and (
+            self.n not in BUMPED_NODES or self.manifold not in MANIFOLDS
+        ):
+            sizes = f"from {BUMPED_NODES[0]} to {BUMPED_NODES[-1]}"
+            raise cv.Impossible(f"family=bumps takes a bundled manifold, and n {sizes}")
 
     def space(self) -> "cv.LatentSpace":
         return cv.LatentSpace.standard(
@@ -49,7 +62,7 @@ class Parameters:
 
 
 def cost(p: Parameters) -> cv.Cost:
-    dense = (p.n**2 / 2) ** 3 * 1e-9 * (p.family == "saturated")
+    dense = (p.n**2 / 2) ** 3 * 1e-9 if p.family == "saturated" else 0
     return cv.Cost(0.03 + 2e-3 * p.n * p.dim + dense, 3e8, (p.manifold, p.dim))
 
 
@@ -57,7 +70,13 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     rng, space = np.random.default_rng(seed), p.space()
     dyads = np.triu_indices(p.n, 1)
     count = p.n * p.dim
-    if p.family == "latent":
+    patterns = {}
+    if p.family == "bumps":
+        built = construct(space, p.n, BUMPED_PATTERNS, rng)
+        plain = dataclasses.replace(built.link, heights=0 * built.link.heights)
+        patterns = {"realised": built.realised(built.link), "realised_plain": built.realised(plain)}
+        shattered = len(built.graphs) if patterns["realised"] == BUMPED_PATTERNS else 0
+    elif p.family == "latent":
         # Inside the domain, so that small moves stay in it.
         point = 0.9 * cv.sample_positions(space, n=p.n, seed=seed).ravel()
         shattered = _shatter(lambda x: cv.logits(space, x.reshape(p.n, -1))[dyads], point, rng)
@@ -74,7 +93,9 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         ),
     }
     counted = p.n <= TINY and p.family == "latent"
-    return cv.Outcome(values, {"dichotomies": _dichotomies(space, p.n, rng)} if counted else {})
+    return cv.Outcome(
+        values | patterns, {"dichotomies": _dichotomies(space, p.n, rng)} if counted else {}
+    )
 
 
 def _shatter(logits_at: Logits, point: np.ndarray, rng: np.random.Generator) -> int:

@@ -5,7 +5,16 @@ from .figures import FIGURES
 from .shortfalls import notes
 from .simulation import METHODS, Parameters, cost, replicate
 
-MEASURES = ["kl_gap", "kl_null", "gamma_lower", "gamma_upper", "gamma_bound", "optimisation_gap"]
+VERSION = 1
+MEASURES = [
+    "kl_gap",
+    "kl_null",
+    "gain",
+    "gamma_lower",
+    "gamma_upper",
+    "gamma_bound",
+    "optimisation_gap",
+]
 
 __all__ = [
     "CHECKS",

@@ -1,12 +1,22 @@
 """Verdicts on Theorem 4 and Corollary 5, slopes, and the conditions that each series meets."""
 
-import math
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import FALLS, shrinking_rule, swept_in_n
+from ..deviation import SATURATED, falling_rule, shrinking_rule, swept_in_n, worst_size
+from ..hypotheses import (
+    AT_EACH_SIZE,
+    REGULAR,
+    gamma_slope,
+    slow_logits,
+    smooth_link,
+    wilks_slope,
+)
+from .shortfalls import SHORTFALLS, gives_positions
 
 CLAIMS = {
     "theorem4": "In a regular model, the largest gap Γ_n between the log-likelihood and its "
@@ -14,34 +24,9 @@ CLAIMS = {
     "corollary5": "The divergence D of the maximum-likelihood embedding from the truth is at most "
     "2Γ_n, and so tends to zero.",
 }
-
-_exceedance = cv.exceedance_rule("gamma_lower > gamma_bound", "delta", "gamma_upper > gamma_bound")
-
-
-def _decide_bound(rows: pd.DataFrame) -> cv.Finding:
-    ratios = rows["gamma_bound"] / rows["gamma_trivial"]
-    informative = rows[ratios.groupby(rows["n"]).transform("min") < 1]
-    if informative.empty:
-        return cv.Finding(
-            "vacuous",
-            f"the bound is at least {ratios.min():.3g} times the trivial bound, up to "
-            f"n = {rows['n'].max()}",
-        )
-    found = {n: _exceedance.decide(cell) for n, cell in informative.groupby("n")}
-    verdicts = {finding.verdict for finding in found.values()}
-    return cv.Finding(
-        next(v for v in ("refuted", "inconclusive", "supported") if v in verdicts),
-        "; ".join(f"n = {n}: exceeded in {finding.evidence}" for n, finding in found.items()),
-    )
-
-
-def _decide_inequality(rows: pd.DataFrame) -> cv.Finding:
-    surely = cv.at_most_rule("kl_gap", "2 * gamma_lower").decide(rows)
-    possibly = cv.at_most_rule("kl_gap", "2 * gamma_upper").decide(rows)
-    if surely.verdict == "supported":
-        return cv.Finding("supported", f"against the lower end, {surely.evidence}")
-    verdict = "refuted" if possibly.verdict == "refuted" else "inconclusive"
-    return cv.Finding(verdict, f"against the upper end, {possibly.evidence}")  # type: ignore
+WILKS_RANGE = (0.75, 1.5)
+WILKS_FROM = 512
+_NOT_MAXIMISERS = ["random", "spectral", "usvt", "ase", "posterior"]
 
 
 def bracketed_series(rows: pd.DataFrame) -> pd.Series:
@@ -52,58 +37,120 @@ def fitted_series(rows: pd.DataFrame) -> pd.Series:
     return swept_in_n(rows) & (rows["estimator"] != "none")
 
 
-def _largest_fits(rows: pd.DataFrame) -> pd.Series:
-    """Each series' largest n with enough replicates for a tight mean, if it is 512 or more."""
-    others = [rows[key] for key in cv.varying_keys(rows, ["n"])]
-    enough = rows.groupby([*others, rows["n"]], dropna=False)["n"].transform("size") >= 8
-    sizes = rows["n"].where(enough & (rows["n"] >= 512) & (rows["estimator"] == "mle"))
-    return sizes == sizes.groupby([*others, rows["role"]], dropna=False).transform("max")
+def _seeks_maximum(rows: pd.DataFrame) -> pd.Series:
+    """A user's estimator of positions is judged by its likelihood, as (4.22) allows."""
+    return gives_positions(rows) & ~rows["estimator"].isin(_NOT_MAXIMISERS)
 
 
-_BLIND = "estimator == 'random'"
+def _constant_loglik(rows: pd.DataFrame) -> pd.Series:
+    """ℓ of the graph's own density, the likeliest constant probability."""
+    density = rows["edge_density"].clip(1e-15, 1 - 1e-15)
+    return density * np.log(density) + (1 - density) * np.log1p(-density)
+
+
+def _corrected_bound(rows: pd.DataFrame) -> pd.Series:
+    terms = rows[["n", "dim", "v_n"]].assign(delta=cv.evaluate(rows, "delta"))
+    bounds = [
+        cv.deviation_bound(n=n, dim=dim, logit_bound=v_n, delta=delta, form="corrected")
+        for n, dim, v_n, delta in terms.itertuples(index=False)
+    ]
+    return pd.Series(bounds, index=rows.index)
+
+
+_OVER_CONFIGURATIONS = {"the supremum is over configurations": "gamma != 'saturated'"}
+_MAXIMUM = {
+    "the estimator maximises the likelihood": _seeks_maximum,
+    "the fit is at least as likely as the truth": "loglik_fit >= loglik_true",
+}
+_CONSTANT = cv.Rival("a constant probability", {"kl_gap": "kl_null"}, control=True)
+
+
+def _bound_check(form: Literal["printed", "corrected"], bound: Any, formula: str) -> cv.Check:
+    exceedance = cv.exceedance_rule("gamma_lower > bound", "delta", "gamma_upper > bound")
+
+    def decide(rows: pd.DataFrame) -> cv.Finding:
+        rows = rows.assign(bound=cv.evaluate(rows, bound))
+        ratios = rows["bound"] / rows["gamma_trivial"]
+        informative = rows[ratios.groupby(rows["n"]).transform("min") < 1]
+        margin = worst_size(exceedance, rows).margin
+        if informative.empty:
+            sizes = f"up to n = {rows['n'].max()}"
+            evidence = f"the bound is at least {ratios.min():.3g} times the trivial bound, {sizes}"
+            return cv.Finding("vacuous", evidence, margin)
+        verdict, evidence = worst_size(exceedance, informative)
+        worst = informative.loc[(informative["gamma_lower"] / informative["bound"]).idxmax()]
+        nearest = f"at worst Γ_n ≥ {worst['gamma_lower']:.4g} against {worst['bound']:.4g}"
+        return cv.Finding(verdict, f"exceeded at {evidence}; {nearest}", margin)
+
+    text = (
+        "Vacuous if at every n the bound exceeds the trivial bound v_n·mean|G − P|. Otherwise the "
+        f"worst verdict among the other sizes. {exceedance.text}"
+    )
+    return cv.Check(
+        "theorem4",
+        "bound",
+        f"Γ_n exceeds {formula} with probability at most δ.",
+        cv.Rule(text, decide),
+        where="gamma != 'none'",
+        form=form,
+        across=("n",),
+        hypotheses=AT_EACH_SIZE | _OVER_CONFIGURATIONS,
+        rivals=[SATURATED],
+    )
+
+
+# The ratio is a sum over hundreds of nodes, and so is nearly symmetric.
+_wilks = cv.mean_rule("n * kl_gap / dim", WILKS_RANGE, skewness=0.25)
+
 CHECKS = [
     cv.Check(
         "theorem4",
         "rate",
-        "Γ_n falls as n grows. (In the hyperbolic plane at T < 1 the graphs thin out, so that "
-        "even the trivial bound falls, as ln n/√n.)",
+        "Γ_n falls as n grows, with ℓ̄ taken given the true positions.",
         shrinking_rule(),
         where=bracketed_series,
-        control=lambda rows: swept_in_n(rows) & (rows["gamma"] == "saturated"),
+        hypotheses=REGULAR | _OVER_CONFIGURATIONS,
+        rivals=[SATURATED],
     ),
     cv.Check(
         "theorem4",
-        "bound",
-        "Γ_n exceeds the bound that (4.19) and (4.20) give with probability at most delta.",
-        cv.Rule(
-            "Vacuous if at every n the bound exceeds the trivial bound v_n·mean|G − P|. Otherwise "
-            f"the worst verdict among the other sizes. {_exceedance.text}",
-            _decide_bound,
-            ("n",),
-        ),
-        where="gamma != 'none'",
-        control="gamma == 'saturated' and n >= 1024",
+        "relative",
+        "Γ_n falls faster than the trivial bound v_n·mean|G − P|, which itself falls where graphs "
+        "thin out.",
+        shrinking_rule(over="gamma_trivial"),
+        where=bracketed_series,
+        form="beyond",
+        hypotheses=REGULAR | _OVER_CONFIGURATIONS,
     ),
+    _bound_check("printed", "gamma_bound", "the ε that (4.19) and (4.20) give"),
+    _bound_check("corrected", _corrected_bound, "6v_n·√(n·ln 9 + ln(2/δ))/(n − 1)"),
     cv.Check(
         "corollary5",
         "inequality",
         "The fit's divergence D is at most 2Γ_n, with Γ_n bracketed without sight of the fit.",
-        cv.Rule(
-            "Supported if kl_gap ≤ 2·gamma_lower in every replicate; refuted if kl_gap > "
-            "2·gamma_upper in any.",
-            _decide_inequality,
-            ("n",),
-        ),
+        cv.at_most_rule("kl_gap", "2 * gamma_lower", allowed="2 * gamma_upper"),
         where="gamma != 'none' and estimator != 'none'",
-        control=f"{_BLIND} and gamma == 'bracket'",
+        hypotheses=_MAXIMUM | _OVER_CONFIGURATIONS,
+        rivals=[_CONSTANT._replace(control=False)],
     ),
     cv.Check(
         "corollary5",
         "rate",
         "The fit's divergence D falls as n grows.",
-        cv.slope_rule("kl_gap", (-math.inf, FALLS), allowed=(-math.inf, 0)),
+        falling_rule("kl_gap"),
         where=fitted_series,
-        control=f"{_BLIND} and gamma == 'saturated'",
+        hypotheses=REGULAR | _MAXIMUM,
+        rivals=[_CONSTANT],
+    ),
+    cv.Check(
+        "corollary5",
+        "relative",
+        "D falls faster than the divergence of the best constant probability, which itself falls "
+        "where graphs thin out.",
+        falling_rule("kl_gap / kl_null"),
+        where=fitted_series,
+        form="beyond",
+        hypotheses=_MAXIMUM,
     ),
     cv.Check(
         "corollary5",
@@ -112,54 +159,68 @@ CHECKS = [
         "(4.22), so this checks the estimator and not the paper.",
         cv.at_most_rule("loglik_true", "loglik_fit"),
         where="estimator != 'none'",
-        control=f"{_BLIND} and gamma == 'saturated'",
+        form="beyond",
         across=("n",),
+        kind="construction",
+        hypotheses={"the estimator returns positions": gives_positions},
+        rivals=[cv.Rival(_CONSTANT.name, {"loglik_fit": _constant_loglik}, control=True)],
     ),
     cv.Check(
         "corollary5",
         "wilks",
-        "D is close to dim/n at the largest n with eight replicates: Wilks' heuristic, a limit "
-        "that is far sharper than the corollary and is no claim of the paper.",
-        cv.mean_rule("wilks_ratio", (0.75, 1.5), allowed=(0.1, 10)),
-        where=_largest_fits,
-        control=f"{_BLIND} and gamma == 'saturated' and n == 512",
-        form="corrected",
-        borderline="manifold == 'hyperbolic' and temperature > 1",
+        f"At each size from n = {WILKS_FROM} that was run, the mean of D is between "
+        f"{WILKS_RANGE[0]:g} and {WILKS_RANGE[1]:g} times dim/n. Wilks' heuristic gives 1 in the "
+        "limit, which is far sharper than the corollary.",
+        cv.Rule(
+            f"The worst verdict among the sizes. {_wilks.text}",
+            lambda rows: worst_size(_wilks, rows),
+        ),
+        where=f"estimator == 'mle' and n >= {WILKS_FROM}",
+        form="beyond",
+        across=("n",),
+        hypotheses=_MAXIMUM,
+        rivals=[_CONSTANT],
     ),
 ]
 
+
+def _scaled_slope(rows: pd.DataFrame) -> pd.Series:
+    return (gamma_slope(rows) < 0).map({True: -0.5})
+
+
+_BRACKETED = "gamma != 'saturated'"
 RATES = [
-    cv.Rate("gamma_lower", -0.5, where="gamma != 'saturated'"),
-    cv.Rate("gamma_upper", -0.5, where="gamma != 'saturated'"),
-    # Dividing by v_n σ takes out the logarithms, and the thinning of hyperbolic graphs.
-    cv.Rate("gamma_lower / (v_n * sigma)", -0.5, where="gamma != 'saturated'", name="gamma_scaled"),
-    cv.Rate("kl_gap", lambda rows: (rows["estimator"] == "mle").map({True: -1.0})),
+    cv.Rate("gamma_lower", gamma_slope, where=_BRACKETED),
+    cv.Rate("gamma_upper", gamma_slope, where=_BRACKETED),
+    # Dividing by v_n·σ takes out the logarithms.
+    cv.Rate("gamma_lower / (v_n * sigma)", _scaled_slope, where=_BRACKETED, name="gamma_scaled"),
+    cv.Rate("kl_gap", wilks_slope),
 ]
 
 
 def _conditions(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows[rows["role"] == "check"]
     swept = cv.varying_keys(rows, ["n", "estimator", "gamma", "truth_start"])
-    keys = dict.fromkeys(["manifold", "link", *swept])
+    keys = list(dict.fromkeys(["manifold", "link", *swept]))
+    ball = "no: a ball of one"
+    complete = {"sphere": "yes", "euclidean": ball, "hyperbolic": ball}
+    answers = {1: "yes", 0: "no"}
     lines = []
-    for values, series in rows.groupby(list(keys), dropna=False):
-        first = series.iloc[0]
-        growth = {"logistic": "temperature_exponent", "bounded": "logit_exponent"}
-        slow = first[growth[first["link"]]] < 0.5 if first["link"] in growth else None
-        informative = series.loc[series["gamma_bound"] < series["gamma_trivial"], "n"]
-        ball = "no: a ball of one" if first["manifold"] in ("euclidean", "hyperbolic") else "?"
+    for values, series in rows.groupby(keys, dropna=False):
+        informative = series.loc[cv.evaluate(series, "gamma_bound < gamma_trivial") > 0, "n"]
         lines.append(
             dict(zip(keys, values, strict=True))
             | {
-                "complete_manifold": "yes" if first["manifold"] == "sphere" else ball,
-                "smooth_injective_link": {"step": "no", **dict.fromkeys(growth, "yes")}.get(
-                    first["link"], "?"
-                ),
-                "v_n_is_o_root_n": "?" if slow is None else "yes" if slow else "no",
+                "complete_manifold": complete.get(series["manifold"].iloc[0], "?"),
+                "smooth_injective_link": answers.get(smooth_link(series).iloc[0], "?"),
+                "v_n_is_o_root_n": answers.get(slow_logits(series).iloc[0], "?"),
                 "bound_informative_at_n": " ".join(map(str, informative.unique())) or "none",
             }
         )
     return pd.DataFrame(lines)
 
 
-TABLES = [cv.Table("conditions", "Which conditions of Definition 1 each series meets", _conditions)]
+TABLES = [
+    cv.Table("conditions", "Which conditions of Definition 1 each series meets", _conditions),
+    SHORTFALLS,
+]

@@ -1,9 +1,8 @@
 """The verdicts on Propositions 2 and 3."""
 
-import pandas as pd
-
 import clsverify as cv
 
+from ..hypotheses import wilks_slope
 from .simulation import ALIGNED
 
 CLAIMS = {
@@ -14,16 +13,6 @@ CLAIMS = {
 }
 EQUAL = 1e-8
 
-_aligns = cv.identity_rule("class_distance", ALIGNED)
-
-
-def _decide_rigidity(rows: pd.DataFrame) -> cv.Finding:
-    change = rows["probability_change"].max()
-    if not change <= EQUAL:
-        return cv.Finding("inconclusive", f"the edge probabilities differ, by up to {change:.3g}")
-    return _aligns.decide(rows)
-
-
 CHECKS = [
     cv.Check(
         "proposition2",
@@ -32,6 +21,7 @@ CHECKS = [
         cv.identity_rule("loglik_change * temperature"),
         where="pair == 'isometry'",
         control="pair == 'dilation'",
+        kind="construction",
     ),
     cv.Check(
         "proposition2",
@@ -41,6 +31,7 @@ CHECKS = [
         cv.identity_rule("aligned_images - 1", 0),
         where="pair == 'isometry'",
         control="pair == 'dilation'",
+        kind="construction",
     ),
     cv.Check(
         "proposition2",
@@ -50,22 +41,22 @@ CHECKS = [
         cv.identity_rule("half_plane_error", 1e-6),
         where="pair == 'isometry' and manifold == 'hyperbolic' and dim == 2",
         control="pair == 'dilation'",
+        kind="construction",
         form="corrected",
     ),
     cv.Check(
         "proposition3",
         "rigidity",
         "Positions rebuilt from the edge probabilities alone are the true ones, up to an isometry.",
-        cv.Rule(
-            f"Inconclusive unless the two sets of edge probabilities agree to {EQUAL:g}. "
-            f"{_aligns.text}",
-            _decide_rigidity,
-        ),
+        cv.identity_rule("class_distance", ALIGNED),
         where="pair == 'reconstruction'",
         control="pair in ['torus', 'step']",
+        hypotheses={"the two laws of graphs are equal": f"probability_change <= {EQUAL}"},
     ),
 ]
 RATES = [
     cv.Rate("class_distance", where="pair == 'fit'"),
-    cv.Rate("kl_gap", -1, where="pair == 'fit'"),
+    cv.Rate(
+        "kl_gap", lambda rows: wilks_slope(rows.assign(estimator="mle")), where="pair == 'fit'"
+    ),
 ]

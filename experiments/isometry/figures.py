@@ -7,7 +7,8 @@ import pandas as pd
 
 import clsverify as cv
 
-from .simulation import ALIGNED, BUILT_IN
+from ..hypotheses import MANIFOLDS
+from .simulation import ALIGNED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ def draw_alignment(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ]
     table = pd.concat(lines)[["line", "place", "manifold", "dim", "probability_change", "distance"]]
     for manifold, part in table.groupby("manifold"):
-        index = BUILT_IN.index(manifold)
+        index = MANIFOLDS.index(manifold)
         for ax, column in zip(axes, ("probability_change", "distance"), strict=True):
             places = part["place"] + 0.2 * (index - 1)
             values = np.maximum(part[column], ROUNDING)
@@ -55,7 +56,7 @@ def draw_recovery(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     tables = []
     for ax, (y, label) in zip(axes, labels.items(), strict=True):
         for manifold, series in rows.groupby("manifold"):
-            index = BUILT_IN.index(manifold)
+            index = MANIFOLDS.index(manifold)
             look: dict[str, Any] = {"color": f"C{index}", "marker": "os^"[index]}
             table = cv.plot_means(ax, series, y, label=manifold, slopes=True, **look)
             tables.append(table.assign(y=y))

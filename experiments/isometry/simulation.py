@@ -9,6 +9,7 @@ import numpy as np
 import clsverify as cv
 
 from ..deviation import streams
+from ..hypotheses import MANIFOLDS
 
 METHODS = (
     "Each replicate draws positions x and a graph, and makes a second configuration y. An "
@@ -19,10 +20,9 @@ METHODS = (
 )
 ALIGNED = 1e-5
 """A class distance per node below this is zero but for rounding."""
-MOST_EXACT = 256
+MAX_EXACT = 256
 """Rounding grows as a power of n in hyperbolic space, and beyond this could pass for a fault."""
 DILATION = 0.9
-BUILT_IN = ("euclidean", "hyperbolic", "sphere")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,12 +36,12 @@ class Parameters:
 
     def __post_init__(self) -> None:
         self.space()
-        if self.manifold not in BUILT_IN:
-            raise cv.InputError(f"this study needs isometries: choose from {', '.join(BUILT_IN)}")
+        if self.manifold not in MANIFOLDS:
+            raise cv.InputError(f"this study needs isometries: choose from {', '.join(MANIFOLDS)}")
         if self.pair == "torus" and (self.manifold, self.dim) != ("euclidean", 2):
             raise cv.Impossible("the flat torus is made from manifold=euclidean with dim=2")
-        if self.pair != "fit" and self.n > MOST_EXACT:
-            raise cv.Impossible(f"the exact checks take n up to {MOST_EXACT}")
+        if self.pair != "fit" and self.n > MAX_EXACT:
+            raise cv.Impossible(f"the exact checks take n up to {MAX_EXACT}")
         if self.pair != "fit" and self.n < self.dim + 2:
             raise cv.Impossible("fewer than dim + 2 points may lie in a mirror's plane")
 

@@ -4,6 +4,7 @@ from .checks import CHECKS, CLAIMS, RATES
 from .figures import FIGURES
 from .simulation import METHODS, Parameters, cost, replicate
 
-MEASURES = ["gamma_lower", "gamma_upper", "kl_pseudo", "excess_kl"]
+VERSION = 1
+MEASURES = ["gamma_lower", "gamma_upper", "kl_pseudo", "excess_kl", "pseudo_drift"]
 
 __all__ = ["CHECKS", "CLAIMS", "FIGURES", "METHODS", "RATES", "Parameters", "cost", "replicate"]

@@ -6,11 +6,12 @@ import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import plot_band
-from .checks import COINED
+from ..deviation import plot_band, plot_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+CENTRING_PANELS = ("truth", "radius", "threshold", "temperature")
 
 
 def draw_truths(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
@@ -43,19 +44,44 @@ def draw_truths(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables)
 
 
+def _both_centrings(rows: pd.DataFrame) -> pd.Series:
+    series = [rows[key] for key in cv.varying_keys(rows, ["n", "centring"])]
+    centrings = rows["centring"].groupby([rows["role"], *series], dropna=False)
+    plain = centrings.transform(lambda values: (values == "unconditional").any()).astype(bool)
+    return plain & (rows["role"] == "check")
+
+
+def _size_text(value: Any) -> str:
+    return r"$\ln n$" if pd.isna(value) else f"{value:g}"
+
+
 def draw_centring(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
-    ax = cv.panels(figure, aspect=0.65)[0, 0]
     looks = {
-        "conditional": ("C0", r"$\overline{\ell}$ given the coin (corrected)"),
-        "unconditional": ("C1", r"$\overline{\ell}$ over the coin too (printed)"),
+        "conditional": ("C0", r"$\overline{\ell}$ given the latent variables (corrected)"),
+        "unconditional": ("C1", r"$\overline{\ell}$ over them too (printed)"),
     }
-    tables = [
-        plot_band(ax, series, "n", *looks[centring]).assign(centring=centring)
-        for centring, series in rows.groupby("centring")
-    ]
-    cv.log_axes(ax, rows["n"])
-    ax.set_ylabel(r"$\Gamma_n$ (nats per dyad)")
-    ax.legend(loc="lower left")
+    cells = list(rows.groupby(list(CENTRING_PANELS), dropna=False))
+    columns = min(len(cells), 2)
+    axes = cv.panels(figure, -(-len(cells) // columns), columns, sharey=True)
+    tables = []
+    for ax, (values, cell) in zip(axes.flat, cells, strict=False):
+        case = dict(zip(CENTRING_PANELS, values, strict=True))
+        for centring, series in cell.groupby("centring"):
+            band = plot_band(ax, series, "n", *looks[centring])
+            tables.append(band.assign(centring=centring, **case))
+            if centring == "unconditional" and "plateau" in series:
+                style = {"color": "k", "ls": ":", "label": "predicted lower bound"}
+                tables.append(plot_line(ax, series, "plateau", "plateau", **style).assign(**case))
+        source = "Random positions" if case["truth"] == "sphere" else "A shared coin"
+        sizes = f"radius {_size_text(case['radius'])}, threshold {_size_text(case['threshold'])}"
+        ax.set_title(f"{source}, $T$ = {case['temperature']:g}\n{sizes}", y=1)
+        cv.log_axes(ax, rows["n"])
+        ax.set_xlabel("$n$")
+    for ax in axes.flat[len(cells) :]:
+        ax.set_axis_off()
+    for ax in axes[:, 0]:
+        ax.set_ylabel(r"$\Gamma_n$ (nats per dyad)")
+    cv.legend_below(figure, 3)
     return pd.concat(tables)
 
 
@@ -67,14 +93,15 @@ FIGURES = [
         "divergence that the model can reach does not, unless the model is right.",
         draw_truths,
         ("n", "truth", "manifold"),
-        where=f"role == 'check' and not ({COINED})",
+        where="role == 'check' and estimator != 'none' and centring == 'conditional'",
     ),
     cv.Plot(
         "centring",
-        "The bracket of Γ_n on the same graphs, whose edges are independent given one shared coin, "
-        "under two readings of the expected log-likelihood.",
+        "The bracket of Γ_n on the same graphs under two readings of the expected log-likelihood. "
+        "Edges are independent given the positions, or given one shared coin. With a fixed radius "
+        "and a threshold of ln n the graph fills up, and the plateau ends beyond these sizes.",
         draw_centring,
-        ("n", "centring"),
-        where=f"role == 'check' and {COINED}",
+        ("n", "centring", *CENTRING_PANELS),
+        where=_both_centrings,
     ),
 ]

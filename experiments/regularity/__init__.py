@@ -4,6 +4,7 @@ from .checks import CHECKS, CLAIMS, RATES
 from .figures import FIGURES
 from .simulation import METHODS, Parameters, cost, replicate
 
+VERSION = 1
 MEASURES = ["t_n", "v_n", "gamma_lower", "gamma_upper", "gamma_trivial", "kl_gap"]
 
 __all__ = ["CHECKS", "CLAIMS", "FIGURES", "METHODS", "RATES", "Parameters", "cost", "replicate"]

@@ -7,7 +7,8 @@ import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import FALLS, bracket_rule, shrinking_rule
+from ..deviation import SATURATED, both_ends, shrinking_rule
+from ..hypotheses import AT_EACH_SIZE, REGULAR, gamma_slope, logit_power, wilks_slope
 
 CLAIMS = {
     "regularity": "Γ_n vanishes if the logits are bounded by some v_n = o(√n): Definition 1(4). "
@@ -15,141 +16,180 @@ CLAIMS = {
     "§3.3 as T_n = o(1/√n), on the whole hyperbolic plane."
 }
 
-SERIES = "search_radius != search_radius and not nested"
+WHOLE_SPACE = 10_000
+"""From this search radius, the bounded link's certificate is that of all of Euclidean space."""
+LEVEL = 0.05
+"""Γ_n has levelled off if it grows more slowly than this power of the domain's radius."""
+SERIES = "search_radius.isna() and not nested"
 SCHEDULE = f"{SERIES} and link == 'logistic' and anchor > 1"
 BOUNDED = f"{SERIES} and link == 'bounded'"
-DOMAIN = "search_radius > 0"
+DOMAIN = f"0 < search_radius < {WHOLE_SPACE}"
+WHOLE = f"search_radius >= {WHOLE_SPACE} and link == 'bounded' and manifold == 'euclidean'"
 COLD = f"{SERIES} and link == 'logistic' and anchor == 1 and manifold == 'sphere'"
-GROWS = 0.05
-"""Room for the finite-size drift of Γ_n/√ln n, whose slope is otherwise (α − 1)/2."""
-_FROZEN = "10 * temperature * n ** (1 - temperature_exponent) < log(n)"
-_STEEP = "temperature_exponent > 1"
 
 
-def gamma_lower_over_root_log_n(rows: pd.DataFrame) -> pd.Series:
-    return rows["gamma_lower"] / np.sqrt(np.log(rows["n"]))
+def _printed_schedules(rows: pd.DataFrame) -> pd.Series:
+    return (cv.evaluate(rows, SCHEDULE) > 0) & (logit_power(rows) >= 0.5)
 
 
-def v_n_over_root_n_log_n(rows: pd.DataFrame) -> pd.Series:
-    return rows["v_n"] / (np.sqrt(rows["n"]) * np.log(rows["n"]))
+def _regular_schedules(rows: pd.DataFrame) -> pd.Series:
+    return (cv.evaluate(rows, SCHEDULE) > 0) & (logit_power(rows) < 0.5)
 
 
-def _decide_vanishing(rows: pd.DataFrame) -> cv.Finding:
-    bracket = shrinking_rule().decide(rows)
-    if bracket.verdict == "supported":
-        return bracket
-    trivial = cv.slope_rule("gamma_trivial", (-math.inf, FALLS)).decide(rows)
-    if trivial.verdict == "supported":
-        return cv.Finding("supported", f"trivial bound: {trivial.evidence}; {bracket.evidence}")
-    growth = cv.slope_rule(gamma_lower_over_root_log_n, (-math.inf, GROWS)).decide(rows)
-    return cv.Finding(
-        "refuted" if growth.verdict == "refuted" else "inconclusive",
-        f"lower end over √ln n: {growth.evidence}; {bracket.evidence}",
+def _freezes(rows: pd.DataFrame) -> pd.Series:
+    """With T_n ≪ ln n/n a node has ever fewer uncertain edges, and Γ_n tends to the trivial bound.
+
+    In hyperbolic space that bound vanishes.
+    """
+    return (logit_power(rows) >= 1) & (rows["manifold"] != "hyperbolic")
+
+
+def _decide_logit_bound(rows: pd.DataFrame) -> cv.Finding:
+    power = logit_power(rows).iloc[0]
+    ratios = cv.evaluate(rows, "v_n / n ** 0.5").groupby(rows["n"]).mean()
+    evidence = (
+        f"v_n is of order n^{power:g}·ln n; v_n/√n is {ratios.iloc[0]:.3g} at n = "
+        f"{ratios.index[0]} and {ratios.iloc[-1]:.3g} at n = {ratios.index[-1]}"
     )
+    verdict = "supported" if power < 0.5 else "refuted"
+    return cv.Finding(verdict, evidence, float(cv.relative_gap(power, 0.5)))  # type: ignore[arg-type]
 
 
-_vanishing = cv.Rule(
-    f"Supported if the 95% intervals for the log-log slopes in n lie below {FALLS:g} for both ends "
-    "of the bracket, or for the trivial bound. Otherwise refuted if the slope of the lower end "
-    f"over √ln n exceeds {GROWS:g}, by Student's test at p < 1e-5: a Γ_n that vanishes slowly can "
-    "still grow as √ln n does over these sizes.",
-    _decide_vanishing,
+_logit_rule = cv.Rule(
+    "Supported if v_n = ln n/(2T_n) grows as a power of n below 1/2; otherwise refuted.",
+    _decide_logit_bound,
     ("n",),
 )
-_logit_rule = cv.slope_rule(v_n_over_root_n_log_n, (-math.inf, 0))
-_domain_rule = bracket_rule("search_radius", 0.5, 0.5)
+_level = cv.mean_rule("growth", (-math.inf, LEVEL), skewness=0.5)
+
+
+def _decide_level(rows: pd.DataFrame) -> cv.Finding:
+    radii = np.unique(rows["search_radius"])[-2:]
+    if len(radii) < 2:
+        return cv.Finding("inconclusive", "this needs two values of search_radius")
+
+    def decide_end(end: str) -> cv.Finding:
+        # The radii share their graphs, so each graph gives one growth rate.
+        ends = rows.pivot(index="replicate", columns="search_radius", values=end)[radii].dropna()
+        growth = np.log(ends[radii[1]] / ends[radii[0]]) / np.log(radii[1] / radii[0])
+        return _level.decide(pd.DataFrame({"growth": growth}))
+
+    found = both_ends(decide_end("gamma_lower"), decide_end("gamma_upper"))
+    evidence = f"power of the radius from {radii[0]:g} to {radii[1]:g}, {found.evidence}"
+    return cv.Finding(found.verdict, evidence, found.margin)
+
+
+_level_rule = cv.about_limit(
+    cv.Rule(
+        "Each graph gives the power of the radius at which Γ_n grows between the two widest "
+        "domains. Supported if for both ends of the bracket the 95% interval for its mean lies "
+        f"below {LEVEL:g}; refuted if the lower end's exceeds that, at p < 1e-5.",
+        _decide_level,
+        ("search_radius",),
+    ),
+    # One node, sent far away, makes the deviation grow in proportion to its distance.
+    explained="link == 'logistic'",
+)
+_NOT_COMPACT = {"the space is not compact": "manifold != 'sphere'"}
 
 CHECKS = [
     cv.Check(
         "regularity",
         "logit_bound",
-        "T_n = o(1/√n) makes v_n = o(√n).",
+        "T_n = o(ln n/√n) makes v_n = o(√n).",
         _logit_rule,
-        where=f"{SCHEDULE} and temperature_exponent > 0.5",
-        control=_STEEP,
+        where=_printed_schedules,
         across=("manifold",),
+        kind="algebra",
     ),
     cv.Check(
         "regularity",
         "logit_bound",
         "T_n ≫ ln n/√n makes v_n = o(√n).",
         _logit_rule,
-        where=f"{SCHEDULE} and temperature_exponent < 0.5",
-        control=_STEEP,
+        where=_regular_schedules,
         form="corrected",
         across=("manifold",),
+        kind="algebra",
     ),
     cv.Check(
         "regularity",
         "temperature",
         "Γ_n vanishes if T_n = o(ln n/√n), that is for exponents of 1/2 and more.",
-        _vanishing,
-        where=f"{SCHEDULE} and temperature_exponent >= 0.5",
-        control=_STEEP,
-        borderline="manifold != 'hyperbolic' and temperature_exponent < 1.5",
+        shrinking_rule(explained=_freezes),
+        where=_printed_schedules,
+        borderline="temperature_exponent < 1.25",
+        hypotheses=AT_EACH_SIZE,
+        rivals=[SATURATED],
     ),
     cv.Check(
         "regularity",
         "temperature",
         "Γ_n vanishes if T_n ≫ ln n/√n, that is for exponents below 1/2.",
-        _vanishing,
-        where=f"{SCHEDULE} and temperature_exponent < 0.5",
-        control=_STEEP,
+        shrinking_rule(),
+        where=_regular_schedules,
         form="corrected",
         borderline="temperature_exponent > 0.3",
+        hypotheses=REGULAR,
+        rivals=[SATURATED],
     ),
     cv.Check(
         "regularity",
         "plateau",
-        "On the sphere with T_n ≪ ln n/n, which meets the printed condition, Γ_n stays near π/2.",
-        cv.near_rule("gamma_lower", math.pi / 2, 0.4),
-        where=f"{COLD} and {_STEEP} and {_FROZEN}",
+        "On the sphere with T_n ≪ ln n/n, which meets the printed condition, Γ_n tends to π/2.",
+        cv.limit_rule("gamma_lower", math.pi / 2, 0.4, skewness=1),
+        where=COLD,
         control=f"{COLD} and temperature_exponent == 0",
-        form="corrected",
-        across=("n",),
+        form="beyond",
+        hypotheses={"T_n ≪ ln n/n": _freezes, "the sphere has two dimensions": "dim == 2"},
     ),
     cv.Check(
         "regularity",
         "bounded_link",
         "Under the bounded link with v_n = o(√n), Γ_n vanishes.",
-        _vanishing,
-        where=f"{BOUNDED} and logit_exponent < 0.5",
-        control=_STEEP,
+        shrinking_rule(),
+        where=BOUNDED,
+        hypotheses=REGULAR,
+        rivals=[SATURATED],
+    ),
+    cv.Check(
+        "regularity",
+        "whole_space",
+        "So does its supremum over the whole of Euclidean space. This is Theorem 4 for a model "
+        "that is not compact and meets Definition 1 to the letter.",
+        shrinking_rule(),
+        where=WHOLE,
+        hypotheses=REGULAR,
+        rivals=[SATURATED],
     ),
     cv.Check(
         "regularity",
         "domain",
         "Under the logistic link Γ_n is finite on the whole of a non-compact space: for one graph, "
         "it levels off as the domain of the supremum grows.",
-        _domain_rule,
+        _level_rule,
         where=f"{DOMAIN} and link == 'logistic'",
-        control=DOMAIN,
+        kind="counterexample",
+        hypotheses=_NOT_COMPACT,
     ),
     cv.Check(
         "regularity",
         "domain",
         "It levels off if the logit is bounded on the whole space, as the bounded link's is.",
-        _domain_rule,
+        _level_rule,
         where=f"{DOMAIN} and link == 'bounded'",
-        control=DOMAIN,
         form="corrected",
+        kind="construction",
+        hypotheses=_NOT_COMPACT,
     ),
 ]
 
-
-def predicted_slope(rows: pd.DataFrame) -> pd.Series:
-    """Γ_n is about v_n·σ/√n with σ² ∝ 1/v_n, until it meets the trivial bound."""
-    exponent = rows["temperature_exponent"].where(
-        rows["link"] == "logistic", rows["logit_exponent"]
-    )
-    return ((exponent - 1) / 2).where((rows["manifold"] != "hyperbolic") & (rows["anchor"] > 1))
-
-
+_SERIES_IN_N = f"({SERIES}) or ({WHOLE})"
 RATES = [
-    cv.Rate("gamma_lower", predicted_slope, where=SERIES),
-    cv.Rate("gamma_upper", predicted_slope, where=SERIES),
-    cv.Rate("gamma_trivial", where=SERIES),
-    cv.Rate("kl_gap", -1, where=SERIES),
+    cv.Rate("gamma_lower", gamma_slope, where=_SERIES_IN_N),
+    cv.Rate("gamma_upper", gamma_slope, where=_SERIES_IN_N),
+    cv.Rate("gamma_trivial", where=_SERIES_IN_N),
+    cv.Rate("kl_gap", wilks_slope, where=SERIES),
     cv.Rate(
         "gamma_lower",
         lambda rows: rows["link"].map({"logistic": 1, "bounded": 0}),

@@ -9,6 +9,7 @@ import pandas as pd
 import clsverify as cv
 
 from ..deviation import plot_band
+from ..hypotheses import gamma_slope
 from .checks import BOUNDED, DOMAIN, SCHEDULE, SERIES
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 GREY = "0.45"
+SCHEDULE_KEYS = ("n", "temperature", "temperature_exponent", "anchor", "estimator", "role")
 SLOPES: dict[str, dict[str, Any]] = {
     "gamma_lower": {"label": r"$\Gamma_n$, lower end", "color": "C0", "marker": "^"},
     "gamma_upper": {"label": r"$\Gamma_n$, upper end", "color": "C5", "marker": "v"},
@@ -32,29 +34,19 @@ def _slopes(rows: pd.DataFrame, exponent: str) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["y", exponent, "slope", "se", "low", "high"]).dropna()
 
 
-def _first_zero(x: np.ndarray, y: np.ndarray) -> float:
-    """Where a rising line through these points first reaches zero."""
-    rising = np.flatnonzero((y[:-1] < 0) & (y[1:] >= 0))
-    around = slice(rising[0], rising[0] + 2) if len(rising) else None
-    return float(np.interp(0, y[around], x[around])) if around else np.nan
-
-
 def _plot_slopes(ax: "Axes", rows: pd.DataFrame, exponent: str, regular: str) -> pd.DataFrame:
     table = _slopes(rows, exponent)
     for y, part in table.groupby("y", sort=False):
         margins = part["high"] - part["slope"]
         ax.errorbar(part[exponent], part["slope"], margins, elinewidth=0.7, **SLOPES[y])
-    lower = table[table["y"] == "gamma_lower"]
-    boundary = _first_zero(lower[exponent].to_numpy(), lower["slope"].to_numpy())
+    predicted = gamma_slope(rows).groupby(rows[exponent]).mean().dropna()
+    if len(predicted):
+        ax.plot(predicted, color="C1", ls="--", label=r"$\Gamma_n$ as $n \to \infty$, predicted")
     ax.axhline(0, color="k", linewidth=0.5)
     left = min(rows[exponent].min(), 0) - 0.08
     ax.axvspan(left, 0.5, color="C2", alpha=0.13, linewidth=0, label=regular)
-    if np.isfinite(boundary):
-        ax.axvline(
-            boundary, ymax=0.88, color="C1", ls="--", label=r"$\Gamma_n$ stops falling at these $n$"
-        )
     ax.set_xlim(left=left)
-    return table.assign(manifold=rows["manifold"].iloc[0], observed_boundary=boundary)
+    return table.assign(manifold=rows["manifold"].iloc[0], predicted=table[exponent].map(predicted))
 
 
 def draw_temperature(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
@@ -89,7 +81,7 @@ def draw_bounded(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
 def draw_collapse(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ax = cv.panels(figure, aspect=0.65)[0, 0]
     rows = rows.assign(coldness=np.log(rows["n"]) / (rows["n"] * rows["t_n"]))
-    table = cv.mean_table(rows, "gamma_lower", "coldness")
+    table = cv.mean_table(rows, "gamma_lower", "coldness", across=SCHEDULE_KEYS)
     margins = (table["high"] - table["mean"]).fillna(0)
     ax.errorbar(
         table["coldness"], table["mean"], margins, fmt="o", elinewidth=0.7, label="simulated"
@@ -137,9 +129,10 @@ FIGURES = [
         "temperature",
         "How fast Γ_n and the fit's divergence D fall, against how fast the temperature does. "
         "Slopes have 95% intervals. Definition 1(4) holds in the shaded region; the paper prints "
-        "the condition for the other side of it. The dashed line marks where the lower end's slope "
-        "crosses zero over the sizes run: logarithms put that short of the limit, which is α = 1 "
-        "on the sphere. In the hyperbolic plane the trivial bound falls at every α.",
+        "the condition for the other side of it. The dashed line is the heuristic limit of Γ_n's "
+        "slope, which reaches zero at α = 1. At these sizes a factor √ln n adds about 0.1, and "
+        "the steepest schedules are still rising to their plateau, so where the points cross zero "
+        "marks no transition. In the hyperbolic plane the trivial bound falls at every α.",
         draw_temperature,
         ("n", "manifold", "temperature_exponent"),
         where=f"{_CHECKED} {SCHEDULE}",
@@ -151,12 +144,13 @@ FIGURES = [
         "then the trivial bound. "
         "So Γ_n vanishes when nT_n/ln n grows. Bars are 95% intervals.",
         draw_collapse,
-        ("n", "temperature", "temperature_exponent", "anchor", "estimator"),
+        SCHEDULE_KEYS,
         where=f"{SERIES} and link == 'logistic' and manifold == 'sphere' and t_n <= 0.25",
     ),
     cv.Plot(
         "bounded_link",
-        "The slopes under the bounded link, whose logit lies in [−v_n, v_n] on the whole space.",
+        "The slopes under the bounded link, whose logit lies in [−v_n, v_n] on the whole space. "
+        "The dashed line is the heuristic limit.",
         draw_bounded,
         ("n", "manifold", "logit_exponent"),
         where=f"{_CHECKED} {BOUNDED}",

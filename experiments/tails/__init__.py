@@ -4,6 +4,7 @@ from .checks import CHECKS, CLAIMS
 from .figures import FIGURES
 from .simulation import METHODS, Parameters, cost, replicate
 
+VERSION = 1
 MEASURES = ["trials", "scale", "rms_deviation"]
 RATES: list = []
 

@@ -32,7 +32,7 @@ def _draw(bounds: Mapping[str, str]) -> Callable[["Figure", pd.DataFrame], pd.Da
             detail = f"$n$ = {case['n']}, $T$ = {case['temperature']:g}"
             if case["source"] in ("random", "coin"):
                 detail = f"{case['centring']} centre, {detail}"
-            role = " (control)" * (case["role"] == "control")
+            role = " (control)" if case["role"] == "control" else ""
             ax.set_title(f"{SOURCES[case['source']]}{role}\n{detail}", y=1, fontsize="medium")
             ax.set_xlabel(r"$\epsilon/\tau$")
         for ax in axes.flat[len(cells) :]:

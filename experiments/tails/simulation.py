@@ -18,7 +18,7 @@ METHODS = (
 MULTIPLES = 0.25 * np.arange(1, 21)
 POOL = 512
 COIN_SHIFT = 0.1
-MOST_NODES = 512
+MAX_NODES = 512
 _CHUNK = 2**17
 """Edges drawn at once: few enough to stay in the processor's cache."""
 
@@ -41,8 +41,8 @@ class Parameters:
 
     def __post_init__(self) -> None:
         self.space()
-        if self.n > MOST_NODES:
-            raise cv.InputError(f"n must be at most {MOST_NODES} for tails, not {self.n}")
+        if self.n > MAX_NODES:
+            raise cv.InputError(f"n must be at most {MAX_NODES} for tails, not {self.n}")
         if not 1 <= self.draws <= 10**8:
             raise cv.InputError(f"draws must be from 1 to 100000000, not {self.draws}")
         if self.positions_seed < 0:
