@@ -18,9 +18,15 @@ FALLS = -0.1
 SATURATED = cv.Rival(
     "a free logit for each dyad",
     {"gamma_lower": "gamma_trivial", "gamma_upper": "gamma_trivial"},
-    control=True,
 )
 """Over that class the supremum is the trivial bound, v_n·mean|G − P|, of the same graphs."""
+STEEP = cv.Rival(
+    "logits n^(3/4) times as large",
+    {end: f"{end} * n ** 0.75" for end in ("gamma_lower", "gamma_upper")},
+    control=True,
+)
+"""This breaks Definition 1(4) and nothing else. On given graphs Γ_n scales with the logits."""
+GAMMA_RIVALS = (SATURATED, STEEP)
 _WORST_FIRST: "tuple[Any, ...]" = ("refuted", "inconclusive", "supported")
 
 

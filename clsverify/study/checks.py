@@ -63,7 +63,7 @@ class Rule(NamedTuple):
 class Rival(NamedTuple):
     """A trivial alternative, put through a check's rule on the judged case's own replicates.
 
-    If the rule supports the rival too, the case is vacuous.
+    If the rule supports the rival too, the case is vacuous. If it may, the case is inconclusive.
 
     Attributes
     ----------

@@ -235,9 +235,9 @@ def _against_rival(finding: Finding, rival: Rival, rivals_finding: Finding) -> F
         return _overruled(finding, "inconclusive", f"{rival.name} was not measured: {evidence}")
     if rival.control and verdict != "refuted":
         return _overruled(finding, "inconclusive", f"its control, {rival.name}, was not refuted")
-    if rival.control:
-        return finding
-    return Finding("supported", f"{finding.evidence}; for {rival.name}, {evidence}", finding.margin)
+    if verdict == "inconclusive" and not rivals_finding.margin < 0:
+        return _overruled(finding, "inconclusive", f"{rival.name} may meet the rule: {evidence}")
+    return finding
 
 
 def _against_controls(

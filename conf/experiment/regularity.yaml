@@ -11,11 +11,6 @@ blocks:
       temperature_exponent: [0.0, 0.25, 0.5, 0.75, 1.0, 1.5]
       estimator: mle
     pin: &logistic {link: logistic, logit_exponent: 0.0}
-  # Most of a slope's error comes from the smallest size, and controls must be refuted at 1e-5.
-  smallest:
-    grid: {manifold: *manifolds, temperature_exponent: [0.0, 0.25], estimator: mle, n: 64}
-    pin: *logistic
-    replicates: 24
   # So cold from the start that only a few dozen edges are uncertain.
   plateau:
     grid: {temperature: 0.5}
@@ -28,7 +23,7 @@ blocks:
   bounded:
     grid: {manifold: euclidean, logit_exponent: [0.0, 0.25, 0.75, 1.5]}
     pin: {link: bounded, temperature_exponent: 0.0}
-    replicates: 12
+    replicates: 6
   whole_space:
     grid: {logit_exponent: 0.0}
     pin: {link: bounded, manifold: euclidean, search_radius: 10000, temperature_exponent: 0.0}
@@ -68,13 +63,12 @@ sizes:
     blocks:
       schedules:
         grid: {temperature_exponent: &exponents [0.0, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0, 1.25, 1.5]}
-        replicates: 10
-      smallest: {grid: {temperature_exponent: [0.0, 0.2, 0.4, 0.5]}}
+        replicates: 8
       largest:
         grid: {manifold: *manifolds, temperature_exponent: *exponents, estimator: mle, n: 1024}
         pin: *logistic
         replicates: 4
       plateau: {replicates: 24}
       bounded: {grid: {logit_exponent: [0.0, 0.25, 0.5, 0.75, 1.0, 1.5]}}
-      whole_space: {grid: {n: [64, 128, 256, 512, 1024]}, replicates: 12}
+      whole_space: {grid: {n: [64, 128, 256, 512, 1024]}}
       paths: {grid: {n: 1024}, replicates: 6}

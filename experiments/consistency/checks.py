@@ -7,7 +7,14 @@ import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import SATURATED, falling_rule, shrinking_rule, swept_in_n, worst_size
+from ..deviation import (
+    GAMMA_RIVALS,
+    SATURATED,
+    falling_rule,
+    shrinking_rule,
+    swept_in_n,
+    worst_size,
+)
 from ..hypotheses import (
     AT_EACH_SIZE,
     REGULAR,
@@ -95,7 +102,7 @@ def _bound_check(form: Literal["printed", "corrected"], bound: Any, formula: str
         form=form,
         across=("n",),
         hypotheses=AT_EACH_SIZE | _OVER_CONFIGURATIONS,
-        rivals=[SATURATED],
+        rivals=[SATURATED._replace(control=True)],
     )
 
 
@@ -110,7 +117,7 @@ CHECKS = [
         shrinking_rule(),
         where=bracketed_series,
         hypotheses=REGULAR | _OVER_CONFIGURATIONS,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "theorem4",

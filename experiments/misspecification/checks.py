@@ -6,7 +6,7 @@ import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import FALLS, SATURATED, falling_rule, shrinking_rule
+from ..deviation import FALLS, GAMMA_RIVALS, falling_rule, shrinking_rule
 from ..hypotheses import REGULAR, keeps_shape
 from .simulation import COINS
 
@@ -72,7 +72,7 @@ CHECKS = [
         shrinking_rule(),
         where=f"not ({COINED}) and {_GIVEN}",
         hypotheses=_THEOREM11,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "theorem11",
@@ -83,7 +83,7 @@ CHECKS = [
         where=f"not ({COINED}) and {_GIVEN}",
         form="beyond",
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "theorem11",
@@ -104,7 +104,7 @@ CHECKS = [
         where=f"{COINED} and {_PLAIN}",
         kind="counterexample",
         hypotheses=_THEOREM11,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "theorem11",
@@ -114,7 +114,7 @@ CHECKS = [
         where=f"{COINED} and {_GIVEN}",
         form="corrected",
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "theorem4",
@@ -125,7 +125,7 @@ CHECKS = [
         where=f"{_OWN_SPHERE} and {_PLAIN}",
         kind="counterexample",
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "theorem4",
@@ -135,7 +135,7 @@ CHECKS = [
         where=f"{_OWN_SPHERE} and {_GIVEN}",
         form="corrected",
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     *(
         cv.Check(

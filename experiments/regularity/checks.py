@@ -7,7 +7,7 @@ import pandas as pd
 
 import clsverify as cv
 
-from ..deviation import SATURATED, both_ends, shrinking_rule
+from ..deviation import GAMMA_RIVALS, both_ends, shrinking_rule
 from ..hypotheses import AT_EACH_SIZE, REGULAR, gamma_slope, logit_power, wilks_slope
 
 CLAIMS = {
@@ -120,7 +120,7 @@ CHECKS = [
         where=_printed_schedules,
         borderline="temperature_exponent < 1.25",
         hypotheses=AT_EACH_SIZE,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "regularity",
@@ -131,7 +131,7 @@ CHECKS = [
         form="corrected",
         borderline="temperature_exponent > 0.3",
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "regularity",
@@ -150,7 +150,7 @@ CHECKS = [
         shrinking_rule(),
         where=BOUNDED,
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "regularity",
@@ -160,7 +160,7 @@ CHECKS = [
         shrinking_rule(),
         where=WHOLE,
         hypotheses=REGULAR,
-        rivals=[SATURATED],
+        rivals=GAMMA_RIVALS,
     ),
     cv.Check(
         "regularity",
