@@ -20,7 +20,7 @@ _ONE_FUNCTION = {
 _INLINE = """
     abs acos acosh add add_any and asin asinh atan atan2 atanh broadcast_in_dim ceil clamp
     concatenate cond convert_element_type cos cosh custom_jvp_call div dynamic_slice
-    dynamic_update_slice eq erf exp expm1 floor ge gt integer_pow iota is_finite jit le log log1p
+    dynamic_update_slice eq erf exp expm1 floor gather ge gt integer_pow iota is_finite jit le log log1p
     logistic lt max min mul ne neg not one_minus_square or pad pow reduce_max reduce_min reduce_sum
     rem reshape round rsqrt scan select_n sign sin sinh slice split sqrt square squeeze stack
     stop_gradient sub tan tanh transpose unstack while

@@ -59,29 +59,51 @@ class CellTree:
         order = (within + size * np.arange(len(axes))[:, None]).ravel()
         return order[order < self.n]
 
-    def pairs(self, rate: Callable[[np.ndarray], np.ndarray], limit: float) -> Iterator[CellPairs]:
+    def leaf_distance(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The bound on distance that `pairs` has for the leaves that hold these points."""
+        leaves = np.empty(self.n, np.int32)
+        leaves[self.order] = np.arange(self.n) // self.leaf
+        batches = [slice(start, start + _BATCH) for start in range(0, len(first) or 1, _BATCH)]
+        return np.concatenate(
+            [self._distance(self, self.leaf, leaves[first[b]], leaves[second[b]]) for b in batches]
+        )
+
+    def _distance(
+        self, other: "CellTree", size: int, first: np.ndarray, second: np.ndarray
+    ) -> np.ndarray:
+        low, high = (corner.take(first, axis=1) for corner in self.boxes[size])
+        other_low, other_high = (corner.take(second, axis=1) for corner in other.boxes[size])
+        gaps = np.maximum(np.maximum(low - other_high, other_low - high), 0)
+        return self.chart.box_distance(gaps, low, other_low)
+
+    def pairs(
+        self,
+        rate: Callable[[np.ndarray], np.ndarray],
+        limit: float,
+        other: "CellTree | None" = None,
+    ) -> Iterator[CellPairs]:
         """Pairs of cells, with first ≤ second, that together cover each dyad once.
 
         ``rate`` falls with distance. A pair is split until ``rate`` times its number of pairs of
-        leaves is at most ``limit``, or until it is a pair of leaves.
+        leaves is at most ``limit``, or until it is a pair of leaves. Given an ``other`` tree of as
+        many points, they cover every pair of a point of this tree and a point of that one.
         """
         pending = [(self.root, np.zeros(1, int), np.zeros(1, int))]
         while pending:
             size, first, second = pending.pop()
-            low, high = self.boxes[size]
-            lows = low.take(first, axis=1), low.take(second, axis=1)
-            gaps = np.maximum(
-                lows[0] - high.take(second, axis=1), lows[1] - high.take(first, axis=1)
-            )
-            rates = rate(self.chart.box_distance(np.maximum(gaps, 0), *lows))
+            rates = rate(self._distance(other or self, size, first, second))
             if size == self.leaf:
                 yield CellPairs(size, first, second, rates)
                 continue
-            done = (rates * (size // self.leaf) ** 2 <= limit) & (first != second)
+            done = rates * (size // self.leaf) ** 2 <= limit
+            if other is None:
+                done &= first != second
             yield CellPairs(size, first[done], second[done], rates[done])
             first = (2 * first[~done, None] + [0, 0, 1, 1]).ravel()
             second = (2 * second[~done, None] + [0, 1, 0, 1]).ravel()
-            exists = (first <= second) & (second * (size // 2) < self.n)
+            exists = np.maximum(first, second) * (size // 2) < self.n
+            if other is None:
+                exists &= first <= second
             first, second = first[exists], second[exists]
             for start in range(0, len(first), _BATCH):
                 batch = slice(start, start + _BATCH)

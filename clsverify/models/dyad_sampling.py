@@ -4,9 +4,11 @@ Close dyads are all taken. A far one is taken with a probability in proportion t
 edge probability, and weighted by the inverse: Horvitz and Thompson's unbiased estimator.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from .._jax.precision import float64
@@ -16,7 +18,7 @@ from .links import Link
 BLOCK = 4
 """Dyads are drawn in blocks of 4 × 4 nodes, which costs far less than drawing them one by one."""
 
-_TABLE_SIZE = 2**15
+_TABLE_SIZE = 4096
 _BLOCKS_PER_CELL_PAIR = 4.0
 """Fewer would give tighter bounds, but a longer walk over the tree."""
 
@@ -36,13 +38,17 @@ class Blocks(NamedTuple):
 @float64
 def hazard_bound(link: Link, diameter: float) -> Callable[[np.ndarray], np.ndarray]:
     """A table that bounds −ln(1 − P) = softplus(λ) from above, at a given distance and beyond."""
-    step = diameter / (_TABLE_SIZE - 1)
+    step = math.log1p(diameter) / (_TABLE_SIZE - 1)
     # A hair short of each step, so that rounding in a distance cannot break the bound.
-    distances = step * (1 - 1e-9) * np.arange(_TABLE_SIZE)
-    with np.errstate(divide="ignore"):
-        hazards = np.logaddexp(0, np.asarray(link.logit(distances)))  # type: ignore[arg-type]
+    distances = np.expm1(step * (1 - 1e-9) * np.arange(_TABLE_SIZE))
+    hazards = np.logaddexp(0, np.asarray(_logit(link, distances)))
     table = np.maximum.accumulate(hazards[::-1])[::-1]
-    return lambda distance: table[np.minimum(distance / step, _TABLE_SIZE - 1).astype(int)]
+    return lambda distance: table.take((np.log1p(distance) / step).astype(int), mode="clip")
+
+
+@jax.jit
+def _logit(link: Link, distance: jax.Array) -> jax.Array:
+    return link.logit(distance)
 
 
 def sample_blocks(
@@ -50,13 +56,19 @@ def sample_blocks(
     bound: Callable[[np.ndarray], np.ndarray],
     oversampling: float,
     rng: np.random.Generator,
+    other: CellTree | None = None,
 ) -> Iterator[Blocks]:
-    """Blocks drawn independently, each dyad about min(1, oversampling · bound) times."""
+    """Blocks drawn independently, each dyad about min(1, oversampling · bound) times.
+
+    Their second ends are points of the ``other`` tree, if there is one.
+    """
     lanes = np.arange(BLOCK)[:, None]
-    for size, first, second, bounds in tree.pairs(bound, _BLOCKS_PER_CELL_PAIR / oversampling):
+    limit = _BLOCKS_PER_CELL_PAIR / oversampling
+    for size, first, second, bounds in tree.pairs(bound, limit, other):
+        doubled = (first == second) & (other is None)
         stride, rates = size // BLOCK, oversampling * bounds
         if stride == 1:
-            rates = np.where(first == second, 1, np.minimum(rates, 1))
+            rates = np.where(doubled, 1, np.minimum(rates, 1))
             drawn = np.flatnonzero(rng.random(len(rates)) < rates)
             certain = rates[drawn] == 1
         else:
@@ -68,6 +80,6 @@ def sample_blocks(
         yield Blocks(
             size * first + offsets[0] + stride * lanes,
             size * second + offsets[1] + stride * lanes,
-            np.where(first == second, 0.5, 1 / rates[drawn]),
+            np.where(doubled[drawn], 0.5, 1 / rates[drawn]),
             certain,
         )

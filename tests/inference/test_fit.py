@@ -11,7 +11,7 @@ from scipy import optimize, sparse, special, stats
 import clsverify as cv
 from clsverify.inference.mle import driver, strategy
 from clsverify.inference.mle.dyads import Dyads
-from clsverify.inference.mle.gibbs import heat_bath
+from clsverify.inference.mle.gibbs import gibbs_sweeps
 
 
 def nats(loglik, n):
@@ -131,7 +131,7 @@ def test_a_free_link_cools_from_a_hot_start():
     assert hot == pytest.approx(cool, rel=0.25)
 
 
-def test_the_heat_bath_samples_the_tempered_likelihood():
+def test_the_gibbs_sweeps_samples_the_tempered_likelihood():
     rng, edges = np.random.default_rng(0), np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0]])
     dyads = Dyads(edges, missing=[[0, 0, 1], [0, 0, 0], [1, 0, 0]])
     logits = np.array([[1.5, -1], [-1, 0.5]], np.float32)
@@ -139,7 +139,7 @@ def test_the_heat_bath_samples_the_tempered_likelihood():
     values = np.array([logits[a, b] - softplus[a, b] - softplus[b, c] for a, b, c in states], float)
     counts, places = np.zeros(8), np.zeros(3, int)
     for _ in range(1000):
-        places = heat_bath(dyads, logits, softplus, places, np.full(8, 0.8), rng)
+        places = gibbs_sweeps(dyads, logits, softplus, places, np.full(8, 0.8), rng)
         counts[states.index(tuple(places))] += 1
     assert stats.chisquare(counts, 1000 * special.softmax(values / 0.8)).pvalue > 0.001
 

@@ -1,74 +1,81 @@
-"""Running `LBFGS` or `Langevin`: in one compiled loop, or for a large graph on every core."""
+"""Running `LBFGS` or `Langevin`: in one compiled loop, or step by step on every core."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ..._jax.fusion import native, on_cpu
+from ..._jax.fusion import native
 from ..._jax.threads import in_threads
+from .kernel import Kernel
 from .langevin import Langevin
 from .lbfgs import LBFGS
 from .objective import Build, Objective, Variables
 
-_THREADS_FROM = 1500
-
 Method = type[LBFGS] | type[Langevin]
 
 
-def drive(
+def run_compiled(
     method: Method,
     objective: Objective,
+    kernel: Kernel,
     start: Variables,
     settings: Any,
-    budget: int,
+    evaluations: int,
     build: Build,
-    count: Callable[[int], None],
-) -> tuple[Variables, float, bool]:
-    """Where the method ends, the value there, and whether it converged within ``budget`` steps."""
-    if not _is_large(objective):
-        found = _whole_loop(objective, start, settings, budget, method=method, build=build)
-        (at, value), converged, spent = jax.tree.map(np.asarray, found)
-        count(int(spent))
-        return at, float(value), bool(converged)
-    # Driven from here, the loop can also be interrupted and can report its progress.
-    state, wanted = _begin(start, objective.smoothing, method=method), jnp.array(True)
-    for _ in range(budget):
-        now, information = objective._replace(smoothing=state.smoothing), state.information
-        value, gradient = over_strips(_value_and_gradient, now, state.trial, build=build)
-        if wanted:
-            information = over_strips(_information, now, state.trial, build=build)
-        state, wanted = _step(state, now, value, gradient, information, settings)
-        count(1)
-        if state.converged:
-            break
-    at, value = jax.tree.map(np.asarray, state.outcome())
-    return at, float(value), bool(state.converged)
+) -> tuple[Variables, float, bool, int]:
+    """Where the method ends, the value there, whether it converged, and its evaluations."""
+    found = _loop(objective, kernel, start, settings, evaluations, method=method, build=build)
+    (at, value), converged, spent = jax.tree.map(np.asarray, found)
+    return at, float(value), bool(converged), int(spent)
 
 
-def over_strips(function: Callable, objective: Objective, *arguments: Any, build: Build) -> Any:
-    """The sum of a kernel's results over all strips of nodes, shared among threads."""
-    strips = len(objective.labels)
-    # Sums are formed in the same order whatever the threads, so results do not depend on them.
-    parts = max(2, strips // 8) if _is_large(objective) else 1
+class Run:
+    """A method that is driven from Python, so that it can be interrupted and report progress."""
 
-    def total(part: int) -> Any:
-        span = np.array([part * strips // parts, (part + 1) * strips // parts])
-        return jax.tree.map(np.asarray, function(objective, *arguments, span, build=build))
+    def __init__(
+        self, method: Method, objective: Objective, start: Variables, settings: Any, build: Build
+    ) -> None:
+        self.objective, self.settings, self.build = objective, settings, build
+        self.state = _begin(start, objective.smoothing, method=method)
+        self._wants_information: Any = True
 
-    totals = in_threads(total, range(parts), worthwhile=parts > 1)
-    return jax.tree.map(lambda *terms: sum(terms), *totals)
+    def step(self, parts: Sequence[Kernel]) -> float:
+        """Evaluate the objective on these parts of the dyads, advance, and return its value."""
+        state, build = self.state, self.build
+        now, information = self.objective._replace(smoothing=state.smoothing), state.information
+        value, gradient = sum_of_parts(_value_and_gradient, now, parts, state.trial, build=build)
+        if self._wants_information:
+            information = sum_of_parts(_information, now, parts, state.trial, build=build)
+        self.state, self._wants_information = _advance(
+            state, now, value, gradient, information, self.settings
+        )
+        return float(value)
+
+    def outcome(self) -> tuple[Variables, float, bool]:
+        at, value = jax.tree.map(np.asarray, self.state.outcome())
+        return at, float(value), bool(self.state.converged)
 
 
-def _is_large(objective: Objective) -> bool:
-    return objective.probes.shape[-1] >= _THREADS_FROM and on_cpu()
+def sum_of_parts(
+    function: Callable, objective: Objective, parts: Sequence[Kernel], *arguments: Any, build: Build
+) -> Any:
+    """The sum of a method of `Objective` over parts of the dyads, in an order that never varies."""
+
+    def of_part(part: Kernel) -> Any:
+        return jax.tree.map(np.asarray, function(objective, part, *arguments, build=build))
+
+    if len(parts) == 1:
+        return of_part(parts[0])
+    totals = in_threads(of_part, parts, worthwhile=True)
+    return jax.tree.map(lambda first, *others: sum(others, first), *totals)
 
 
-def _loop(
+def _whole_loop(
     objective: Objective,
+    kernel: Kernel,
     start: Variables,
     settings: Any,
     budget: Array,
@@ -76,14 +83,12 @@ def _loop(
     method: Method,
     build: Build,
 ) -> tuple[tuple[Variables, Array], Array, Array]:
-    strips = jnp.array([0, len(objective.labels)])
-
     def step(state: Any) -> Any:
         now = objective._replace(smoothing=state.smoothing)
-        value, gradient = now.value_and_gradient(state.trial, strips, build)
+        value, gradient = now.value_and_gradient(kernel, state.trial, build)
         information = lax.cond(
             state.wants_information(),
-            lambda: now.information(state.trial, strips, build),
+            lambda: now.information(kernel, state.trial, build),
             lambda: state.information,
         )
         return state.advance(now, value, gradient, information, settings)
@@ -100,12 +105,12 @@ def _first_state(start: Variables, smoothing: Array, *, method: Method) -> Any:
 
 
 @native
-def _step(state: Any, *evaluation: Any) -> tuple[Any, Array]:
+def _advance(state: Any, *evaluation: Any) -> tuple[Any, Array]:
     state = state.advance(*evaluation)
     return state, state.wants_information()
 
 
-_whole_loop = native(_loop, static=("method", "build"))
+_loop = native(_whole_loop, static=("method", "build"))
 _begin = native(_first_state, static=("method",))
 _value_and_gradient = native(Objective.value_and_gradient, static=("build",))
 _information = native(Objective.information, static=("build",))

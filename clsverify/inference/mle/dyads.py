@@ -1,54 +1,53 @@
-"""A graph laid out for the dyad kernel, and for products with thin matrices."""
+"""The observations of a fit, and their products with thin matrices."""
 
+import functools
 from typing import Any
 
-import jax
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from scipy import sparse
 
 from ..._jax.threads import in_threads
 from ..._utils.errors import InputError
-from ...models.matrices import Matrix, dense, edge_weights, symmetric
+from ...models.graphs import Matrix
+from ...models.matrices import dense, dyad_count, edge_weights, symmetric
+from .kernel import padded_size
 
-MISSING = -1
-_WIDTH = 256
-"""The most nodes in a strip, whose vectors then stay in the first-level cache."""
+_ROWS = 256
+"""Of a dense matrix, converted to floats at once."""
 _SPARSE_BELOW = 0.04
-
-
-def padded_size(n: int) -> tuple[int, int]:
-    """The count and width of the strips that hold n nodes. Each size is compiled once."""
-    strips = -(-n // _WIDTH)
-    return strips, max(64, -(-n // (16 * strips)) * 16)
+"""The share of nonzero entries below which sparse products are the quicker."""
 
 
 class Dyads:
-    """The observations of a fit: edges (or edge probabilities), non-edges and missing dyads."""
+    """Edges (or edge probabilities), non-edges and missing dyads."""
 
-    def __init__(self, adjacency: Any, missing: Any = None) -> None:
+    def __init__(self, adjacency: Any, missing: Any = None, sides: Any = None) -> None:
         self.weights = edge_weights(adjacency)
         self.n: int = self.weights.shape[0]
-        self.missing = None if missing is None else self._checked(missing)
-        hidden = 0 if self.missing is None else int(self.missing.sum())
-        self.observed = (self.n * (self.n - 1) - hidden) // 2
+        self.sides = None if sides is None else self._checked_sides(sides)
+        self.missing = None if missing is None else self._checked_missing(missing)
+        self.observed = dyad_count(self.n, self.missing, self.sides)
         if not self.observed:
             raise InputError("every dyad is missing")
-        strips, width = padded_size(self.n)
-        self.size = strips * width
-        labels = np.empty(
-            (strips, self.size // 2, width), np.int8 if self.weights.dtype == bool else np.float32
-        )
-
-        def fill(strip: int) -> None:
-            labels[strip] = self._skewed(strip * width, width, labels.dtype)
-
-        in_threads(fill, range(strips), worthwhile=self.n > 1024)
-        # One strip is copied at every call in less time than `device_put` takes once.
-        self.labels = labels if strips == 1 else jax.device_put(labels)
-        """[strip, s, i] is the dyad of the strip's node i and the node s + 1 places after it."""
+        self.size = padded_size(self.n)
         self._edges = self._observed_edges()
         self.degrees = self.times_edges(np.ones((self.n, 1), np.float32))[:, 0].astype(float)
+        self.density = self.degrees.sum() / (2 * self.observed)
+
+    @functools.cached_property
+    def graph(self) -> sparse.csr_array:
+        """The observed edges."""
+        return sparse.csr_array(self._edges, dtype=np.float32)
+
+    @functools.cached_property
+    def corrections(self) -> tuple[np.ndarray, np.ndarray]:
+        """The (2, count) dyads that are not observed non-edges, and the edge weight of each."""
+        edges = sparse.triu(self.graph, format="coo")
+        if self.missing is None:
+            return np.array(edges.coords, np.int32), edges.data
+        hidden = sparse.triu(sparse.csr_array(self.missing), format="coo")
+        pairs = np.hstack([edges.coords, hidden.coords]).astype(np.int32)
+        return pairs, np.append(edges.data, np.zeros(hidden.nnz, np.float32))
 
     def times_edges(self, thin: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """The matrix of observed edges, or some of its rows, times an (n, k) matrix."""
@@ -56,13 +55,27 @@ class Dyads:
 
     def times_observed(self, thin: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """The 0-1 matrix of observed dyads, or some of its rows, times an (n, k) matrix."""
-        others = thin.sum(axis=0) - (thin if rows is None else thin[rows])
+        if self.sides is None:
+            others = thin.sum(axis=0) - (thin if rows is None else thin[rows])
+        else:
+            opposite = np.stack([thin[self.sides].sum(axis=0), thin[~self.sides].sum(axis=0)])
+            others = opposite[(self.sides if rows is None else self.sides[rows]).astype(int)]
         return others if self.missing is None else others - _product(self.missing, thin, rows)
 
-    def _checked(self, missing: Any) -> Matrix:
-        mask = symmetric(missing, "missing").astype(bool)
+    def _checked_sides(self, sides: Any) -> np.ndarray:
+        sides = np.asarray(sides)
+        if sides.shape != (self.n,) or sides.dtype != bool:
+            raise InputError(f"sides must hold one boolean for each of the {self.n} nodes")
+        if _joins_one_side(self.weights, sides):
+            raise InputError("with sides, every edge must join the two sides")
+        return sides
+
+    def _checked_missing(self, missing: Any) -> Matrix:
+        mask = symmetric(missing, "missing").astype(bool, copy=False)
         if mask.shape != self.weights.shape or mask.diagonal().any():
             raise InputError("missing must have the adjacency matrix's shape and a zero diagonal")
+        if self.sides is not None and _joins_one_side(mask, self.sides):
+            raise InputError("with sides, every missing dyad must join the two sides")
         return mask
 
     def _observed_edges(self) -> Matrix:
@@ -74,33 +87,23 @@ class Dyads:
             edges = (edges > hidden) if edges.dtype == bool else edges - edges * hidden
         is_large = self.n > 1024 and not sparse.issparse(edges)
         if is_large and np.count_nonzero(edges) < _SPARSE_BELOW * self.n**2:
-            blocks = range(0, self.n, _WIDTH)
-            edges = sparse.vstack([sparse.csr_array(edges[i : i + _WIDTH]) for i in blocks])
-        return edges.astype(np.float32) if sparse.issparse(edges) or self.n <= _WIDTH else edges
+            blocks = range(0, self.n, _ROWS)
+            edges = sparse.vstack([sparse.csr_array(edges[i : i + _ROWS]) for i in blocks])
+        return edges.astype(np.float32) if sparse.issparse(edges) or self.n <= _ROWS else edges
 
-    def _skewed(self, start: int, width: int, dtype: np.dtype) -> np.ndarray:
-        half = self.size // 2
-        rows = np.full((width, 2 * self.size), MISSING, dtype)
-        block = dense(self.weights[start : start + width])
-        known = rows[: len(block), : self.n]
-        known[:] = block
-        if self.missing is not None:
-            known[dense(self.missing[start : start + width])] = MISSING
-        rows[:, self.size :] = rows[:, : self.size]
-        down, across = rows.strides
-        skewed = as_strided(rows[:, start + 1 :], (half, width), (across, down + across))
-        # Half way round, each dyad is met from both of its ends.
-        skewed[-1, max(0, half - start) :] = MISSING
-        return skewed
+
+def _joins_one_side(matrix: Matrix, sides: np.ndarray) -> bool:
+    first, second = matrix.nonzero()
+    return bool((sides[first] == sides[second]).any())
 
 
 def _product(matrix: Matrix, thin: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
     matrix = matrix if rows is None else matrix[rows]
-    if sparse.issparse(matrix) or len(matrix) <= _WIDTH:
+    if sparse.issparse(matrix) or len(matrix) <= _ROWS:
         return matrix @ thin
 
     def block(start: int) -> np.ndarray:
-        return matrix[start : start + _WIDTH].astype(thin.dtype) @ thin
+        return matrix[start : start + _ROWS].astype(thin.dtype) @ thin
 
-    starts = range(0, len(matrix), _WIDTH)
+    starts = range(0, len(matrix), _ROWS)
     return np.vstack(in_threads(block, starts, worthwhile=len(matrix) > 1024))

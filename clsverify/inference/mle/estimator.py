@@ -15,29 +15,45 @@ from ..._utils.errors import InputError
 from ...geometry.positions import as_positions, project
 from ...models.likelihood import mean_log_likelihood
 from ...models.space import LatentSpace
+from .dense_search import DenseSearch
 from .dyads import Dyads
 from .objective import Variables
 from .options import SearchOptions
-from .search import Search
 from .spectral import spectral_layouts
-from .strategy import Strategy
+from .strategy import Stage, Strategy
 
 _LINK_RANGES = {"threshold": (-1e6, 1e6), "temperature": (math.log(1e-3), math.log(1e3))}
 
 
 class Fit(NamedTuple):
-    """An embedding: ``positions``, ``loglik``, ``converged``, ``evaluations`` and ``space``."""
+    """An embedding, and how the search found it.
+
+    Attributes
+    ----------
+    positions : ndarray
+        (n, dim) normal coordinates, inside the domain.
+    loglik : float
+        ℓ(x̂) as `log_likelihood` gives it: the mean over the observed dyads.
+    converged : bool
+        Whether the last climb met its tolerance, and not its limit on evaluations. It does not say
+        that the optimum is global.
+    evaluations : int
+        Passes over the dyads.
+    space : LatentSpace
+        The space, with the fitted values of any free link parameters.
+    stages : tuple of Stage
+        The ``name``, ``gain`` in nats a node and ``evaluations`` of each stage that ran.
+    start_gaps : tuple of float
+        For each independent start, how many nats a node it ended below the best of them.
+    """
 
     positions: np.ndarray
-    """(n, dim) normal coordinates, inside the domain."""
     loglik: float
-    """ℓ(x̂) in float64: the mean over the observed dyads."""
     converged: bool
-    """Whether the last ascent met its tolerance, and not its limit on evaluations."""
     evaluations: int
-    """Passes over all the dyads."""
     space: LatentSpace
-    """The space, with the fitted values of any free link parameters."""
+    stages: tuple[Stage, ...] = ()
+    start_gaps: tuple[float, ...] = ()
 
 
 @float64
@@ -49,6 +65,7 @@ def fit(
     seed: int = 0,
     start: ArrayLike | None = None,
     missing: Any = None,
+    sides: ArrayLike | None = None,
     free: Collection[str] = (),
     effort: float = 1.0,
     progress: Callable[[int], None] | None = None,
@@ -69,7 +86,7 @@ def fit(
         check_positive("effort", effort, most=1000)
     if unknown := set(free) - set(_LINK_RANGES):
         raise InputError(f"free may hold 'threshold' and 'temperature', not {sorted(unknown)}")
-    dyads = Dyads(adjacency, missing)
+    dyads = Dyads(adjacency, missing, sides)
     link = np.array([space.link.threshold, math.log(space.link.temperature)])
     limits = np.transpose(
         [
@@ -77,17 +94,21 @@ def fit(
             for key, x in zip(_LINK_RANGES, link, strict=True)
         ]
     )
-    search = Search(dyads, space, limits, rng, progress, SearchOptions())
-    given = [] if start is None else [_parted(space, start, dyads.n, rng)]
+    search = DenseSearch(dyads, space, limits, rng, progress, SearchOptions())
+    given = [] if start is None else [as_positions(space.manifold, start, dyads.n)]
     layouts = given or spectral_layouts(dyads, space.manifold, rng)
-    starts = (Variables(search.enter(layout), np.clip(link, *limits)) for layout in layouts)
-    peak = Strategy(search, effort).maximise(starts)
+    starts = (Variables(search.enter_apart(layout), np.clip(link, *limits)) for layout in layouts)
+    strategy = Strategy(search, effort)
+    peak = strategy.maximise(starts)
     if free:
         threshold, log_temperature = np.asarray(peak.at.link).tolist()
         values = {"threshold": threshold, "temperature": math.exp(log_temperature)}
         fitted = dataclasses.replace(space.link, **{key: values[key] for key in free})
         space = dataclasses.replace(space, link=fitted)
-    return _scored(dyads, space, search.leave(peak.at.points), peak.converged, search.evaluations)
+    x = search.leave(peak.at.points)
+    loglik = mean_log_likelihood(space, dyads.weights, x, dyads.missing, dyads.sides)
+    gaps = tuple((max(search.start_values) - value) / dyads.n for value in search.start_values)
+    return Fit(x, loglik, peak.converged, search.evaluations, space, tuple(strategy.stages), gaps)
 
 
 @float64
@@ -97,17 +118,5 @@ def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
     space.check_fittable()
     dyads = Dyads(adjacency)
     layout = next(spectral_layouts(dyads, space.manifold, generator(seed)))
-    return _scored(dyads, space, project(space.manifold, layout), True, 0)
-
-
-def _parted(space: LatentSpace, start: ArrayLike, n: int, rng: np.random.Generator) -> np.ndarray:
-    """A start with its coincident points nudged apart, since no gradient would part them."""
-    x = as_positions(space.manifold, start, n)
-    nudges = 0.03 * space.manifold.radius * rng.standard_normal(x.shape)
-    nudges[np.unique(x, axis=0, return_index=True)[1]] = 0
-    return x + nudges
-
-
-def _scored(dyads: Dyads, space: LatentSpace, x: np.ndarray, converged: bool, spent: int) -> Fit:
-    loglik = mean_log_likelihood(space, dyads.weights, x, dyads.missing)
-    return Fit(x, float(loglik), converged, spent, space)
+    x = project(space.manifold, layout)
+    return Fit(x, mean_log_likelihood(space, dyads.weights, x), True, 0, space)

@@ -42,6 +42,9 @@ class Langevin(NamedTuple):
     def wants_information(self) -> Array:
         return self.evaluations % 16 == 0
 
+    def resumed(self) -> "Langevin":
+        return self
+
     def outcome(self) -> tuple[Variables, Array]:
         return self.trial, jnp.array(jnp.nan)
 
@@ -73,11 +76,10 @@ class Langevin(NamedTuple):
         intended = points + _MOMENTUM * self.velocity + pull + kick
         moved = chart.confine(intended)
         velocity = chart.travel(moved - points, intended - points)
-        return Langevin(
-            *(
-                self.trial._replace(points=moved),
-                self.smoothing * schedule.smoothing_decay,
-                velocity,
-            ),
-            *(information, self.evaluations + 1, self.converged),
+        return self._replace(
+            trial=self.trial._replace(points=moved),
+            smoothing=self.smoothing * schedule.smoothing_decay,
+            velocity=velocity,
+            information=information,
+            evaluations=self.evaluations + 1,
         )

@@ -59,6 +59,15 @@ class LBFGS(NamedTuple):
         """It costs about as much as a gradient, and changes slowly."""
         return (self.evaluations == 0) | (self.evaluations % 16 == 6)
 
+    def resumed(self) -> "LBFGS":
+        """Ready for a slightly different objective: it keeps the curvature, but no value."""
+        return self._replace(
+            trial=self.best,
+            value=jnp.full_like(self.value, -jnp.inf),
+            recent=jnp.full_like(self.recent, -jnp.inf),
+            converged=jnp.zeros_like(self.converged),
+        )
+
     def outcome(self) -> tuple[Variables, Array]:
         return self.best, self.value
 

@@ -1,4 +1,4 @@
-"""The total log-likelihood with its gradient and Fisher information, on the dyad kernel."""
+"""The total log-likelihood with its gradient and Fisher information, on either kernel."""
 
 import dataclasses
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from jax import Array
 from ...geometry.chart import Rows, column_dots, column_norms
 from ...geometry.manifold import Manifold
 from ...models.links import Link
-from .dense_kernel import Terms, Visit, sum_over_dyads
+from .kernel import Kernel, Terms
 
 
 class Variables(NamedTuple):
@@ -48,12 +48,11 @@ class Build(NamedTuple):
 class Objective(NamedTuple):
     manifold: Manifold
     link: Link
-    labels: Array
-    probes: Array
+    probes: Any
     """(2, m, size) random vectors, from which each node's two directions are made."""
-    limits: Array
+    limits: Any
     """(2, 2): the least and the greatest `Variables.link`."""
-    smoothing: Array
+    smoothing: Any
     """The length over which distance's corner at 0 is rounded."""
 
     def link_at(self, values: Any) -> Link:
@@ -61,44 +60,48 @@ class Objective(NamedTuple):
         return dataclasses.replace(self.link, threshold=values[0], temperature=temperature)
 
     def value_and_gradient(
-        self, at: Variables, strips: Array, build: Build
+        self, kernel: Kernel, at: Variables, build: Build
     ) -> tuple[Array, Variables]:
         separation, logit, link = self.in_search_precision(at, build)
 
-        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
-            distance, pull = jax.vjp(separation, own, partner)
+        def visit(own: Rows, partner: Rows, edge: Array, weight: Array) -> Terms:
+            distance, backward = jax.vjp(separation, own, partner)
             log_odds, slope = jax.jvp(
                 lambda d: logit(link, d), (distance,), (jnp.ones_like(distance),)
             )
-            linear, tail = _log_probability(log_odds, label)
+            linear, tail = _log_probability(log_odds, edge, weight)
             chance = jnp.where(log_odds > 0, 1, tail) / (1 + tail)
-            residual = jnp.where(label < 0, 0, label.astype(chance.dtype) - chance)
+            residual = edge.astype(chance.dtype) - weight.astype(chance.dtype) * chance
             by_link = [residual * each for each in _link_slopes(logit, link, distance, build)]
-            at_own, at_partner = pull(residual * slope)
+            at_own, at_partner = backward(residual * slope)
             return Terms(at_own, at_partner, [linear, *by_link], [tail])
 
-        features, pull_back = jax.vjp(self.manifold.chart().features, at.points)
-        pulls, totals = self._sum(visit, features, strips, build)
+        features, to_points = jax.vjp(self.manifold.chart().features, at.points)
+        gradient, totals = kernel.sum(visit, features.astype(build.feature_dtype), build.lanes)
         return totals[0], Variables(
-            pull_back(pulls)[0], totals[1:] if build.free_link else jnp.zeros(2)
+            to_points(gradient)[0], totals[1:] if build.free_link else jnp.zeros(2)
         )
 
-    def information(self, at: Variables, strips: Array, build: Build) -> Information:
+    def information(self, kernel: Kernel, at: Variables, build: Build) -> Information:
         separation, logit, link = self.in_search_precision(at, build)
         chart = self.manifold.chart()
-        features, push = jax.linearize(chart.features, at.points)
+        features, forward = jax.linearize(chart.features, at.points)
         count = len(features)
 
-        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
-            distance, pull = jax.vjp(separation, own[:count], partner[:count])
+        def visit(own: Rows, partner: Rows, edge: Array, weight: Array) -> Terms:
+            distance, backward = jax.vjp(separation, own[:count], partner[:count])
             log_odds, slope = jax.jvp(
                 lambda d: logit(link, d), (distance,), (jnp.ones_like(distance),)
             )
-            _, tail = _log_probability(log_odds, label)
-            variance = tail / (1 + tail) ** 2
+            _, tail = _log_probability(log_odds, edge, weight)
+            variance = weight.astype(tail.dtype) * tail / (1 + tail) ** 2
             ends = [
-                [variance * column_dots(by, end[k * count : (k + 1) * count]) ** 2 for k in (1, 2)]
-                for by, end in zip(pull(slope), (own, partner), strict=True)
+                [
+                    variance
+                    * column_dots(by, end[k * count : (k + 1) * count]).astype(tail.dtype) ** 2
+                    for k in (1, 2)
+                ]
+                for by, end in zip(backward(slope), (own, partner), strict=True)
             ]
             by_link = [variance * each**2 for each in _link_slopes(logit, link, distance, build)]
             return Terms(ends[0], ends[1], by_link)
@@ -109,27 +112,30 @@ class Objective(NamedTuple):
         inner = at.points / column_norms(at.points) - outward
         across -= inner * column_dots(inner, across.swapaxes(0, 1))[:, None]
         first = jnp.where(column_norms(outward) > 0.5, outward, across[0] / column_norms(across[0]))
-        directions = push(first), push(across[1] / column_norms(across[1]))
-        nodes, totals = self._sum(visit, jnp.vstack([features, *directions]), strips, build)
+        directions = forward(first), forward(across[1] / column_norms(across[1]))
+        rows = jnp.vstack([features, *directions]).astype(build.feature_dtype)
+        nodes, totals = kernel.sum(visit, rows, build.lanes)
         return Information(nodes, totals if build.free_link else jnp.ones(2))
 
-    def node_scores(self, at: Variables, moved: Array | None, strips: Array, build: Build) -> Array:
+    def node_scores(
+        self, kernel: Kernel, at: Variables, moved: Array | None, build: Build
+    ) -> Array:
         """Each node's log-likelihood, as it stands or if it alone went where ``moved`` says."""
         separation, logit, link = self.in_search_precision(at, build)
         features = self.manifold.chart().features
         rows = [features(points) for points in (moved, at.points) if points is not None]
         count = len(rows[0])
 
-        def visit(own: Rows, partner: Rows, label: Array) -> Terms:
+        def visit(own: Rows, partner: Rows, edge: Array, weight: Array) -> Terms:
             def score(mover: Rows, other: Rows) -> list[Array]:
                 distance = separation(mover[:count], other[-count:])
-                linear, tail = _log_probability(logit(link, distance), label)
-                return [linear - jnp.log(1 + tail)]
+                linear, tail = _log_probability(logit(link, distance), edge, weight)
+                return [linear - weight.astype(tail.dtype) * jnp.log(1 + tail)]
 
             mine = score(own, partner)
             return Terms(mine, mine if moved is None else score(partner, own))
 
-        return self._sum(visit, jnp.vstack(rows), strips, build)[0][0]
+        return kernel.sum(visit, jnp.vstack(rows).astype(build.feature_dtype), build.lanes)[0][0]
 
     def in_search_precision(self, at: Variables, build: Build) -> tuple[Callable, Callable, Array]:
         """separation(first, second), logit(link values, distance), and the link's values."""
@@ -145,17 +151,17 @@ class Objective(NamedTuple):
             at.link.astype(build.dtype),
         )
 
-    def _sum(self, visit: Visit, rows: Array, strips: Array, build: Build) -> tuple[Array, Array]:
-        rows = rows.astype(build.feature_dtype)
-        return sum_over_dyads(visit, rows, self.labels, strips, build.lanes)
 
-
-def _log_probability(log_odds: Array, label: Array) -> tuple[Array, Array]:
-    """G·λ − softplus(λ) = linear − log1p(tail); both are zero for a missing dyad."""
-    linear = (label.astype(log_odds.dtype) - (log_odds > 0)) * log_odds
-    return jnp.where(label < 0, 0, linear), jnp.where(label < 0, 0, jnp.exp(-jnp.abs(log_odds)))
+def _log_probability(log_odds: Array, edge: Array, weight: Array) -> tuple[Array, Array]:
+    """edge·λ − weight·softplus(λ) = linear − weight·log1p(tail); the tail is 0 without weight."""
+    edge, weight = edge.astype(log_odds.dtype), weight.astype(log_odds.dtype)
+    linear = (edge - jnp.where(log_odds > 0, weight, 0)) * log_odds
+    return linear, jnp.where(weight == 0, 0, jnp.exp(-jnp.abs(log_odds)))
 
 
 def _link_slopes(logit: Callable, link: Array, distance: Array, build: Build) -> list[Array]:
-    basis = jnp.eye(2 * build.free_link, dtype=link.dtype)
+    """The derivatives of λ by the link's two values, if they are fitted."""
+    if not build.free_link:
+        return []
+    basis = jnp.eye(2, dtype=link.dtype)
     return [jax.jvp(lambda values: logit(values, distance), (link,), (each,))[1] for each in basis]

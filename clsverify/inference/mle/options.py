@@ -91,6 +91,12 @@ class SearchOptions:
         The one long Langevin annealing that follows all those runs, and its share of the budget.
     """
 
+    nudge: float = 0.05
+    oversampling: float = 30.0
+    scoring_oversampling: float = 100.0
+    steps_per_sample: int = 12
+    stale_gain: float = 0.03
+
     rough_tolerance: float = 1e-3
     fine_tolerance: float = 1e-4
     climb_evaluations: int = 60

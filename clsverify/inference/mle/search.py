@@ -1,23 +1,23 @@
 """The moves of the likelihood search on one graph, from which its stages are built."""
 
-from collections.abc import Callable, Iterator
+import abc
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from ..._jax.fusion import native, on_cpu
-from ..._jax.tiles import padded
+from ..._jax.tiles import by_rows, padded
 from ...geometry.manifold import Manifold
 from ...models.space import LatentSpace
-from .driver import drive, over_strips
+from .driver import Method, sum_of_parts
 from .dyads import Dyads
-from .gibbs import gibbs_sweeps
+from .kernel import Kernel
 from .langevin import Langevin, Schedule
 from .lbfgs import LBFGS
-from .options import SearchOptions
 from .objective import Build, Objective, Variables
+from .options import SearchOptions
 
 _ACCELERATOR_LANES = 2**17
 _NOISE_OFFSETS = 4096
@@ -33,7 +33,7 @@ class Optimum(NamedTuple):
     converged: bool
 
 
-class Search:
+class Search(abc.ABC):
     """Holds one fit's graph and random numbers, and counts its passes over the dyads."""
 
     def __init__(
@@ -60,16 +60,41 @@ class Search:
         free_link = bool(self.is_free.any())
         dtype, feature_dtype = _precisions(space)
         self.build = Build(dtype, free_link, 0 if on_cpu() else _ACCELERATOR_LANES, feature_dtype)
-        # Candidates for relocation, which also show how many coordinates the chart has.
-        self._anywhere = self.enter(space.manifold.sample(dyads.size, rng))
-        self._probes = rng.standard_normal((2, *self._anywhere.shape))
+        # Two random directions at each node, along which its information is measured.
+        coordinates = len(self.enter(np.zeros((1, manifold.dim))))
+        self._probes = np.zeros((2, coordinates, dyads.size)) + np.eye(coordinates, 1)
+        self._probes[..., : dyads.n] = rng.standard_normal((2, coordinates, dyads.n))
+
+    @abc.abstractmethod
+    def run(
+        self, method: Method, start: Variables, smoothing: float, settings: Any, evaluations: int
+    ) -> Optimum:
+        """Run L-BFGS or Langevin dynamics for at most so many evaluations."""
+
+    @abc.abstractmethod
+    def scoring_parts(self, at: Variables, offers: np.ndarray | None) -> Sequence[Kernel]:
+        """The dyads on which to score the nodes, where they are or at the offered points."""
+
+    @abc.abstractmethod
+    def best_offers(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
+        """A promising point for each node, and its log-likelihood if it alone moved there."""
 
     def enter(self, positions: np.ndarray) -> np.ndarray:
+        """(n, dim) normal coordinates as padded points of the chart."""
         manifold = self.space.manifold
-        return np.asarray(_enter(manifold, padded(positions, (self.dyads.size, manifold.dim))))
+        whole = padded(positions, (self.dyads.size, manifold.dim))
+        return np.ascontiguousarray(by_rows(lambda x: _enter(manifold, x), whole).T)
+
+    def enter_apart(self, positions: np.ndarray) -> np.ndarray:
+        """`enter`, with coincident nodes nudged apart, since no gradient would part them."""
+        key = positions @ self.rng.standard_normal(positions.shape[1])
+        nudges = self.options.nudge * self.unit * self.rng.standard_normal(positions.shape)
+        nudges[np.unique(key, return_index=True)[1]] = 0
+        return self.enter(positions + nudges)
 
     def leave(self, points: Array | np.ndarray) -> np.ndarray:
-        return np.array(_leave(self.space.manifold, points))[: self.dyads.n]
+        manifold = self.space.manifold
+        return by_rows(lambda x: _leave(manifold, x), np.asarray(points).T[: self.dyads.n])
 
     def climb(
         self,
@@ -81,9 +106,7 @@ class Search:
         """L-BFGS, until a few steps gain less than ``tolerance`` nats a node."""
         nats = (tolerance or self.options.rough_tolerance) * self.dyads.n
         budget = evaluations or self.options.climb_evaluations
-        objective = self._objective(start, smoothing)
-        at, value, converged = drive(LBFGS, objective, start, nats, budget, self.build, self._count)
-        return Optimum(at, value, converged)
+        return self.run(LBFGS, start, smoothing, nats, budget)
 
     def anneal(
         self, start: Variables, temperature: float, smoothings: tuple[float, float], steps: int
@@ -93,81 +116,47 @@ class Search:
         # NumPy's floats and Python's would each be compiled for.
         smoothing_decay = float(smoothings[1] / smoothings[0]) ** (1 / steps)
         schedule = Schedule(steps, float(temperature), smoothing_decay, noise)
-        objective = self._objective(start, smoothings[0])
-        return drive(Langevin, objective, start, schedule, steps, self.build, self._count)[0]
+        return self.run(Langevin, start, smoothings[0], schedule, steps).at
 
     def relocate(self, at: Variables, smoothing: float) -> tuple[Variables, float]:
         """Offer each node the best of many candidate points."""
-        candidates, scores = self._candidates(at, smoothing)
-        best = scores.argmax(axis=1)
-        best_scores = scores[np.arange(len(best)), best]
-        moved, gain = self._take(at, candidates[:, best], best_scores, smoothing)
+        offers, scores = self.best_offers(at, smoothing)
+        moved, gain = self._take(at, offers, scores, smoothing)
         self.relocation_gain += gain
         return moved, gain
-
-    def gibbs_sweeps(self, at: Variables, smoothing: float, temperatures: np.ndarray) -> Variables:
-        """Redraw each node's place among the candidate points, once at each temperature."""
-        sites, scores = self._candidates(at, smoothing)
-        among = at._replace(points=padded(sites, at.points.shape))
-        logits, softplus = (
-            each[: sites.shape[1]] for each in self._logits(among, sites, smoothing)
-        )
-        places = scores.argmax(axis=1)
-        places = gibbs_sweeps(self.dyads, logits, softplus, places, temperatures, self.rng)
-        self._count(len(temperatures))
-        points = sites[:, np.resize(places, self.dyads.size)]
-        points += 0.01 * min(smoothing, 1) * self.rng.standard_normal(points.shape)
-        return at._replace(points=self.enter(self.leave(points)))
 
     def crossover(
         self, at: Variables, other: Variables, smoothing: float
     ) -> tuple[Variables, float]:
         """Offer each node its place in another layout."""
-        scores = self._node_scores(at, other.points, smoothing)
+        scores = self.node_scores(at, other.points, smoothing)
         return self._take(at, other.points, scores, smoothing)
-
-    def _candidates(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
-        """Points, mostly of other nodes, and every node's score at each, which is one product."""
-        n, count = self.dyads.n, min(self.options.candidates, self.dyads.size)
-        random = int(count * self.options.unoccupied_share)
-        unoccupied = self._anywhere[:, self.rng.permutation(self.dyads.size)[:random]]
-        occupied = at.points[:, self.rng.permutation(max(n, count))[: count - random] % n]
-        points = np.hstack([unoccupied, occupied])
-        logits, softplus = (table[:n] for table in self._logits(at, points, smoothing))
-        return points, self.dyads.times_edges(logits) - self.dyads.times_observed(softplus)
-
-    def _logits(self, at: Variables, points: np.ndarray, smoothing: float) -> Iterator[np.ndarray]:
-        """The logits of the nodes against ``points``, and their softplus."""
-        return map(
-            np.asarray, _against(self._objective(at, smoothing), at, points, build=self.build)
-        )
 
     def _take(
         self, at: Variables, offers: Any, scores: np.ndarray, smoothing: float
     ) -> tuple[Variables, float]:
         """The layout with every offer taken that gains by itself, and the gain per node."""
-        gains = scores - self._node_scores(at, None, smoothing)
+        gains = scores - self.node_scores(at, None, smoothing)
         movers, points = np.flatnonzero(gains > self.options.least_move_gain), np.array(at.points)
         points[:, movers] = offers[:, movers]
         return at._replace(points=points), float(gains[movers].sum()) / self.dyads.n
 
-    def _node_scores(self, at: Variables, moved: Any, smoothing: float) -> np.ndarray:
-        self._count(1)
-        scores = over_strips(
-            _node_scores, self._objective(at, smoothing), at, moved, build=self.build
-        )
+    def node_scores(self, at: Variables, offers: Any, smoothing: float) -> np.ndarray:
+        """Each node's log-likelihood, where it is or if it alone moved to its offered point."""
+        self.count(1)
+        objective, parts = self.objective(at, smoothing), self.scoring_parts(at, offers)
+        scores = sum_of_parts(_node_scores, objective, parts, at, offers, build=self.build)
         return scores[: self.dyads.n]
 
-    def _objective(self, at: Variables, smoothing: float) -> Objective:
+    def objective(self, at: Variables, smoothing: float) -> Objective:
         limits = np.where(self.is_free, self.limits, at.link)
         if smoothing > 1:
             floor = min(at.link[1], np.log(self.options.smoothed_temperature))
             limits[0, 1] = max(limits[0, 1], floor)
         manifold, link = self.space.manifold, self.space.link
-        labels: Any = self.dyads.labels
-        return Objective(manifold, link, labels, self._probes, limits, np.float64(smoothing))
+        return Objective(manifold, link, self._probes, limits, np.float64(smoothing))
 
-    def _count(self, evaluations: int) -> None:
+    def count(self, evaluations: int) -> None:
         self.evaluations += evaluations
         if self.progress:
             self.progress(self.evaluations)
@@ -182,28 +171,14 @@ def _precisions(space: LatentSpace) -> tuple[str, str]:
     return "float32" if per_length * radius < 1e-3 and np.isfinite(far) else "float64", "float64"
 
 
-def _logits_against(
-    objective: Objective, at: Variables, candidates: Array, *, build: Build
-) -> tuple[Array, Array]:
-    separation, logit, link = objective.in_search_precision(at, build)
-    features = objective.manifold.chart().features
-    nodes, places = (
-        features(points).astype(build.feature_dtype) for points in (at.points, candidates)
-    )
-    ends = jnp.broadcast_arrays(nodes[:, :, None], places[:, None, :])
-    logits = logit(link, separation(*map(list, ends)))
-    return logits, jnp.maximum(logits, 0) + jnp.log(1 + jnp.exp(-jnp.abs(logits)))
-
-
 @native
 def _enter(manifold: Manifold, positions: Array) -> Array:
-    return manifold.chart().enter(positions)
+    return manifold.chart().enter(positions).T
 
 
 @native
 def _leave(manifold: Manifold, points: Array) -> Array:
-    return manifold.chart().leave(points)
+    return manifold.chart().leave(points.T)
 
 
-_against = native(_logits_against, static=("build",))
 _node_scores = native(Objective.node_scores, static=("build",))

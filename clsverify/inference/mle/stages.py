@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .dense_search import DenseSearch
 from .objective import Variables
 from .search import Optimum, Search
 
@@ -79,7 +80,7 @@ def langevin_annealing(search: Search, best: Optimum, evaluations: float, runs: 
     return best
 
 
-def gibbs_annealing(search: Search, best: Optimum, budget: float) -> Optimum:
+def gibbs_annealing(search: DenseSearch, best: Optimum, budget: float) -> Optimum:
     """Simulated annealing by Gibbs sweeps (Geman and Geman, 1984) over the candidate points."""
     options = search.options
     hottest, coldest = options.gibbs_temperatures
