@@ -108,3 +108,17 @@ class CellTree:
             for start in range(0, len(first), _BATCH):
                 batch = slice(start, start + _BATCH)
                 pending.append((size // 2, first[batch], second[batch]))
+
+
+def close_pairs(manifold: Manifold, positions: np.ndarray, within: float) -> Iterator[np.ndarray]:
+    """Batches of (2, count) pairs of points, among which is every pair ``within`` this distance."""
+    n = len(positions)
+    if not manifold.chart().has_boxes:
+        for first in range(1, n):
+            yield np.array([np.full(first, first), np.arange(first)])
+        return
+    tree = CellTree(manifold, positions, leaf=1)
+    for _, first, second, close in tree.pairs(lambda bound: bound <= within * (1 + 1e-9), 0):
+        wanted = close & (first != second)
+        if wanted.any():
+            yield tree.order[np.array([first[wanted], second[wanted]])]

@@ -3,22 +3,18 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from ..geometry.euclidean import Euclidean
-from ..geometry.hyperbolic import Hyperbolic
+from .._jax.precision import float64
+from .._utils.progress import Progress, ProgressCallback
 from ..geometry.manifold import Manifold, unit_rows
-from ..geometry.positions import project
-from ..geometry.sphere import Sphere
+from ..geometry.positions import on_boundary, project
 from ..inference.mle.estimator import Fit, fit
+from ..models.links import Link, Logistic
 from ..models.space import LatentSpace
-from .existence import on_boundary, separation
+from .existence import separation
 from .graph import Network
-
-Progress = Callable[[str], None]
-"""Called now and then with what is being done."""
 
 UNIT_TEMPERATURE = 0.5
 """Where the scale is free it is fixed by this temperature, at which λ = threshold − distance."""
@@ -30,11 +26,13 @@ _QUICK_RADIUS = 18.5
 """A hyperbolic search needs no float64 while 2·radius − threshold is at most this."""
 
 
-def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
+def first_space(
+    network: Network, manifold: str, dim: int, link: str | type[Link] = "logistic"
+) -> LatentSpace:
     """Where the search starts: a space that is sized for the network's density."""
     density = network.edges / network.dyads
     kind = LatentSpace.standard(manifold, n=network.nodes, dim=dim).manifold
-    if isinstance(kind, Hyperbolic):
+    if kind.curvature == -1:
         threshold, degrees = 2 * math.log(4 / density), network.degrees + 1
         # The order of the nodes round the disc is found best in a tight one. But degrees fall as
         # exp(−r/2), and a large network cannot afford to find the room that its least connected
@@ -45,7 +43,29 @@ def first_space(network: Network, manifold: str, dim: int) -> LatentSpace:
     else:
         radius, threshold = 3.5 / density ** (1 / dim), 3.0
     return LatentSpace.standard(
-        manifold, n=network.nodes, dim=dim, radius=radius, threshold=threshold
+        manifold, n=network.nodes, dim=dim, link=link, radius=radius, threshold=threshold
+    )
+
+
+def has_free_unit(space: LatentSpace) -> bool:
+    """Whether stretching the space does exactly what cooling the link does."""
+    return space.manifold.scale_free and type(space.link) is Logistic
+
+
+@float64
+def free_parameters(space: LatentSpace) -> tuple[str, ...]:
+    """The link's fields that can be fitted in a fixed domain: those on which it depends."""
+    if has_free_unit(space):
+        return ("threshold",)
+    link, distances = space.link, np.linspace(0.1, 2, 20) * space.link.reach
+
+    def logits(**changes: float) -> np.ndarray:
+        return np.asarray(dataclasses.replace(link, **changes).logit(distances))  # type: ignore[arg-type]
+
+    return tuple(
+        name
+        for name in ("threshold", "temperature")
+        if not np.array_equal(logits(), logits(**{name: getattr(link, name) + 1}))
     )
 
 
@@ -54,17 +74,19 @@ def fit_geometry(
     manifold: str,
     dim: int,
     *,
+    link: str | type[Link] = "logistic",
     radius: float | None = None,
     seed: int = 0,
     effort: float = 1.0,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Fit:
     """The fit of positions, threshold and temperature; in a chosen domain, unless given one."""
-    space = first_space(network, manifold, dim)
-    scale_free = isinstance(space.manifold, Euclidean) or (
-        isinstance(space.manifold, Sphere) and radius is not None
-    )
-    free = ("threshold",) if scale_free else ("threshold", "temperature")
+    space = first_space(network, manifold, dim, link)
+    free = free_parameters(space)
+    # A sphere cannot be widened, but fitting its temperature comes to the same.
+    resizes = space.manifold.curvature == 1 and radius is None and has_free_unit(space)
+    if resizes:
+        free = ("threshold", "temperature")
     spent, effort = 0, effort * _scale_of_effort(network.nodes)
 
     def search(space: LatentSpace, start: np.ndarray | None, effort: float) -> Fit:
@@ -76,9 +98,11 @@ def fit_geometry(
             seed=seed,
             start=start,
             missing=network.missing,
+            sides=network.sides,
             free=free,
             effort=effort,
-            progress=progress and (lambda count: progress(f"{stage}: pass {spent + count:,}")),
+            progress=progress
+            and (lambda count: progress(Progress(stage, spent + count, unit="passes"))),
         )
         spent += found.evaluations
         return found._replace(evaluations=spent)
@@ -86,7 +110,10 @@ def fit_geometry(
     def widen(best: Fit) -> Fit:
         for _ in range(_MOST_WIDENINGS):
             wider = _wider(best.space.manifold)
-            if not on_boundary(best, 0.95) or wider == best.space.manifold.radius:
+            if (
+                not on_boundary(best.space.manifold, best.positions, 0.95).any()
+                or wider == best.space.manifold.radius
+            ):
                 break
             before = best.loglik
             best = search(_with_radius(best.space, wider), best.positions, _ONLY_CLIMB)
@@ -100,9 +127,9 @@ def fit_geometry(
         space.manifold.validate()
         return search(space, None, effort)
     best = search(space, None, effort)
-    if isinstance(space.manifold, Sphere):
+    if resizes:
         return _in_units(best)
-    if not isinstance(space.manifold, Euclidean | Hyperbolic):
+    if space.manifold.curvature not in (-1, 0):
         return best
     best = widen(best)
     # With more room, single nodes may gain by jumping; but the search can also lose its way.
@@ -118,9 +145,9 @@ def _scale_of_effort(n: int) -> float:
 
 
 def _wider(manifold: Manifold) -> float:
-    if isinstance(manifold, Hyperbolic):
+    if manifold.curvature == -1:
         return min(manifold.radius + 12, manifold.max_radius)
-    return min(2 * manifold.radius, 1e6)
+    return min(2 * manifold.radius, manifold.max_radius)
 
 
 def _with_radius(space: LatentSpace, radius: float) -> LatentSpace:
@@ -131,9 +158,9 @@ def _with_radius(space: LatentSpace, radius: float) -> LatentSpace:
 def _trimmed(found: Fit) -> Fit:
     """Room that the fit does not use would only inflate v_n and Γ_n."""
     manifold, x = found.space.manifold, found.positions
-    if isinstance(manifold, Euclidean) and not on_boundary(found):
+    if manifold.curvature == 0 and not on_boundary(manifold, x).any():
         x = min(x, x - (x.max(axis=0) + x.min(axis=0)) / 2, key=_reach)
-    enough = _reach(x) + 1 if isinstance(manifold, Hyperbolic) else 1.1 * _reach(x) + 1
+    enough = _reach(x) + 1 if manifold.curvature == -1 else 1.1 * _reach(x) + 1
     return found._replace(
         positions=x, space=_with_radius(found.space, min(enough, manifold.radius))
     )
@@ -156,14 +183,21 @@ def _in_units(found: Fit) -> Fit:
 
 
 def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> Fit:
-    """The blind fit of positions alone, in a space that was fitted before."""
+    """The blind fit of positions and link, in a domain that was fitted before."""
     effort *= min(1, _scale_of_effort(network.nodes))
-    search = functools.partial(fit, network.adjacency, seed=seed, missing=network.missing)
-    if not isinstance(space.manifold, Hyperbolic) or not network.edges:
+    search = functools.partial(
+        fit,
+        network.adjacency,
+        seed=seed,
+        missing=network.missing,
+        sides=network.sides,
+        free=free_parameters(space),
+    )
+    if space.manifold.curvature != -1 or not network.edges:
         return search(space, effort=effort)
     # A search that starts in a wide hyperbolic domain gets stuck, so it starts as the first did.
-    tight = first_space(network, "hyperbolic", space.manifold.dim)
-    rough = search(tight, free=("threshold", "temperature"), effort=effort)
+    tight = first_space(network, "hyperbolic", space.manifold.dim, type(space.link))
+    rough = search(tight, effort=effort)
     # Moving every node outward by δ adds about 2δ to every distance.
     outward = (space.link.threshold - rough.space.link.threshold) / 2
     lengths = np.linalg.norm(rough.positions, axis=1, keepdims=True) + outward

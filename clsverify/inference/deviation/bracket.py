@@ -13,7 +13,6 @@ from ...geometry.conformance import check_bounds
 from ...models.likelihood import tile_logits
 from ...models.matrices import dense, symmetric
 from ...models.space import LatentSpace
-from ..mle.dyads import padded_size
 from .annealer import Annealer
 from .certificate import certified_sum
 from .witness import find_witness
@@ -118,7 +117,7 @@ def _normalised(matrix: np.ndarray) -> tuple[np.ndarray, float, float]:
     for start in range(0, n, SIDE):
         block = np.abs(matrix[start : start + SIDE])
         largest, total = max(largest, float(block.max())), total + float(block.sum())
-    weights = np.zeros((int(np.prod(padded_size(n))),) * 2, np.float32)
+    weights = np.zeros((-(-n // 64) * 64,) * 2, np.float32)
     for start in range(0, n, SIDE):
         block = matrix[start : start + SIDE] / (largest or 1)
         # Subnormal float32 numbers would slow every product.
