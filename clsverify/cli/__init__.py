@@ -21,6 +21,7 @@ COMMANDS = {
     "replay": "compute one stored replicate again, with its arrays",
     "merge": "copy the rows of several results folders into one",
     "reproduce": "run every experiment and write one index page",
+    "falsify": "search for a counterexample to one check",
     "fit": "embed a real network",
 }
 

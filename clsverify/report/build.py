@@ -16,8 +16,7 @@ import pandas as pd
 from .._utils.files import write_atomically
 from ..study.summary import case_text, failed, key_columns, summarise, unconverged, warned
 from ..study.verdicts import judge
-from ..sweep.loading import import_study
-from ..sweep.results import Results, open_results
+from ..sweep.results import Results, open_study
 from . import figures, tables
 from .formats import format_table, with_errors
 from .methods import methods_text
@@ -103,9 +102,8 @@ def write_report(
         With the ``verdicts``, the ``page``, and the ``problems`` that a study's code raised.
     """
     figures.check_style(style, width)
-    results = open_results(folder)
+    results, study = open_study(folder)
     manifest, rows = results.manifest, tables.chosen_rows(results, where)
-    study = import_study(manifest.module, manifest.imports, manifest.parts)
     out = Path(out or folder)
     report = Report(
         manifest.experiment,

@@ -15,6 +15,8 @@ from .._utils.errors import InputError
 Measure = str | float | Callable[[pd.DataFrame], Any]
 """A column's name, an expression in columns (``"n * kl_gap"``), a number, or a function of rows."""
 
+NO_SUCH_COLUMN = (InputError, KeyError, AttributeError)
+"""What a measure raises, as an expression or as a function, on rows that lack its columns."""
 BOOKKEEPING = ("replicate", "status", "error", "replicate_seed", "replicate_warnings", "finished")
 
 

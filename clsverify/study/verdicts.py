@@ -9,6 +9,7 @@ import pandas as pd
 from .._utils.errors import InputError
 from .checks import Check, Finding, Form, Kind, Rival, Verdict
 from .summary import (
+    NO_SUCH_COLUMN,
     Measure,
     case_text,
     cases,
@@ -78,7 +79,7 @@ def _chosen(rows: pd.DataFrame, role: str, condition: Measure, check: Check) -> 
     keys, lost = key_columns(rows), failed(rows)
     try:
         chosen = evaluate(rows if not lost.any() else rows[[*keys, "replicate"]], condition) > 0
-    except (InputError, KeyError, AttributeError):
+    except NO_SUCH_COLUMN:
         # A condition on outcomes cannot choose a failed row, which must still count against it.
         chosen = evaluate(rows, condition) > 0
         series = [rows[key] for key in keys if key not in spanned_keys(check)]
@@ -100,7 +101,7 @@ def _judge(rows: pd.DataFrame, check: Check) -> Iterator[dict[str, Any]]:
     tried = [(group, decide(check, group)) for _, group in cases(controls, control_named)]
     rival_lines = []
     for _, group in cases(checked, named):
-        name, finding = _case_name(group, named), judge_case(check, group)
+        name, finding = _case_name(group, named), _judge_case(check, group)
         for rival in check.rivals:
             if finding.verdict not in ("supported", "inconclusive"):
                 break
@@ -160,24 +161,10 @@ def _overruled(finding: Finding, verdict: Verdict, reason: str) -> Finding:
     return Finding(verdict, f"{finding.evidence}; but {reason}", finding.margin)
 
 
-def judge_case(check: Check, rows: pd.DataFrame) -> Finding:
+def _judge_case(check: Check, rows: pd.DataFrame) -> Finding:
     """The finding on one case given the check's hypotheses, before rivals and controls."""
     finding, done = decide(check, rows), rows[~failed(rows)]
-    if done.empty:
-        return finding
-    broken, unknown = [], []
-    for words, condition in check.hypotheses.items():
-        try:
-            holds = evaluate(done, condition)
-        except (InputError, KeyError) as error:
-            unknown.append(f"{words} ({_cause(error)})")
-            continue
-        if (holds == 0).all():
-            broken.append(words)
-        elif (holds == 0).any():
-            broken.append(f"{words} (in {(holds == 0).sum()} of {len(done)} replicates)")
-        elif holds.isna().any():
-            unknown.append(words)
+    broken, unknown = unmet_hypotheses(check, done) if len(done) else ([], [])
     if broken:
         reason = f"it is not so that {', nor that '.join(broken)}"
         return Finding("not applicable", f"{reason}; {finding.evidence}")
@@ -185,6 +172,24 @@ def judge_case(check: Check, rows: pd.DataFrame) -> Finding:
         reason = f"it is not known that {', nor that '.join(unknown)}"
         return Finding("inconclusive", f"{reason}; {finding.evidence}")
     return finding
+
+
+def unmet_hypotheses(check: Check, rows: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The hypotheses that these finished rows break, and those that they cannot settle."""
+    broken, unknown = [], []
+    for words, condition in check.hypotheses.items():
+        try:
+            holds = evaluate(rows, condition)
+        except NO_SUCH_COLUMN as error:
+            unknown.append(f"{words} ({_cause(error)})")
+            continue
+        if (holds == 0).all():
+            broken.append(words)
+        elif (holds == 0).any():
+            broken.append(f"{words} (in {(holds == 0).sum()} of {len(rows)} replicates)")
+        elif holds.isna().any():
+            unknown.append(words)
+    return broken, unknown
 
 
 def _cause(error: Exception) -> str:
@@ -216,7 +221,7 @@ def decide(check: Check, rows: pd.DataFrame) -> Finding:
 def _decide_rival(check: Check, rival: Rival, rows: pd.DataFrame) -> Finding:
     try:
         columns = {name: evaluate(rows, measure) for name, measure in rival.columns.items()}
-    except (InputError, KeyError) as error:
+    except NO_SUCH_COLUMN as error:
         return Finding("not applicable", _cause(error))
     if strange := [name for name in columns if name not in rows]:
         return Finding("not applicable", f"the rows have no column {strange[0]!r}")
