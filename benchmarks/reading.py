@@ -1,4 +1,4 @@
-"""Time and peak memory of reading large sparse networks, each in a fresh process.
+"""Time and peak memory of reading large sparse networks, and of writing a fit's folder for one.
 
 python benchmarks/reading.py [NODES]
 """
@@ -18,7 +18,7 @@ import pyarrow.csv
 EDGES_A_NODE = 5
 
 
-def write_files(folder: Path, n: int) -> list[Path]:
+def write_files(folder: Path, n: int) -> None:
     """One random graph of mean degree 10, in the forms that large networks come in."""
     m = EDGES_A_NODE * n
     first, second = map(pa.array, np.random.default_rng(0).integers(1, n + 1, size=(2, m)))
@@ -37,27 +37,42 @@ def write_files(folder: Path, n: int) -> list[Path]:
         with (folder / name).open("wb") as file:
             file.write(head.encode())
             pyarrow.csv.write_csv(pa.table(columns, names=["a", "b"]), file, options)
-    return [folder / name for name in files]
 
 
-def measure(path: Path) -> None:
-    from clsverify import read_network
+def measure(job: str, path: Path) -> None:
+    import clsverify as cv
 
     began = time.process_time()
-    network = read_network(path)
+    network = cv.read_network(path)
+    size = f"{path.name:10} {path.stat().st_size / 2**20:4.0f} MiB"
+    if job == "write":
+        space = cv.LatentSpace.standard("hyperbolic", n=network.nodes)
+        positions = cv.sample_positions(space, n=network.nodes)
+        fit = cv.NetworkFit(
+            network, "hyperbolic", space, positions, -1, True, "finite", (), 0, 1, 0
+        )
+        began = time.process_time()
+        page = cv.write_fit(fit, path.with_name("fit"))
+        size = f"{page.name} {page.stat().st_size / 2**20:3.0f} MiB"
     seconds = time.process_time() - began
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(
-        f"{path.name:10} {path.stat().st_size / 2**20:4.0f} MiB {network.nodes:10,} nodes "
-        f"{network.edges:11,} edges {seconds:5.1f} CPU s {gigabytes:5.2f} GB"
-    )
+    print(f"{job:5} {size} {network.describe():.44} {seconds:5.1f} CPU s {gigabytes:5.2f} GB")
+
+
+def run(*arguments: object) -> None:
+    """In a fresh process, whose peak memory is its own."""
+    subprocess.run([sys.executable, __file__, *map(str, arguments)], check=True)
 
 
 if __name__ == "__main__":
-    argument = sys.argv[1] if sys.argv[1:] else "2000000"
-    if not argument.isdecimal():
-        measure(Path(argument))
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            for each in write_files(Path(scratch), int(argument)):
-                subprocess.run([sys.executable, __file__, each], check=True)
+    match sys.argv[1:]:
+        case ["make", folder, nodes]:
+            write_files(Path(folder), int(nodes))
+        case [job, path]:
+            measure(job, Path(path))
+        case nodes:
+            with tempfile.TemporaryDirectory() as folder:
+                run("make", folder, *(nodes or [2_000_000]))
+                for path in sorted(Path(folder).iterdir()):
+                    run("read", path)
+                run("write", Path(folder, "named.csv"))

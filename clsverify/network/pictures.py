@@ -78,12 +78,12 @@ class EmbeddingFigure:
         if manifold.curvature == -1:
             # The disc crowds almost every node against its rim, so true radii are shown beside it.
             views.append(coordinates(manifold, self.fit.positions, edges))
-        aspect = 1.0 if len(views) > 1 else 0.85 if len(views[0].circles) > 1 else 1.35
+        aspect = 1.1 if len(views) > 1 else 0.85 if len(views[0].circles) > 1 else 1.35
         axes = panels(figure, 1, len(views), aspect=aspect)[0]
         for ax, view in zip(axes, views, strict=True):
             dots = _draw(ax, network, view, self.radii, named=view is views[-1])
         if len(views) > 1:
-            axes[1].set_title("normal coordinates")
+            axes[1].set_xlabel(f"{axes[1].get_xlabel()} (normal coordinates)")
         if self.radii is not None:
             label = "90% radius of the node's position (q90)"
             figure.colorbar(dots, ax=axes, label=label, location="bottom", shrink=0.5, aspect=35)
@@ -132,10 +132,11 @@ def _draw(
     ax: "Axes", network: Network, view: View, values: np.ndarray | None, *, named: bool = True
 ) -> PathCollection:
     n, degrees = network.nodes, network.degrees
-    ax.set_aspect("equal")
+    ax.set_aspect("equal", adjustable="datalim")
     for centre, title in view.circles.items():
         ax.add_patch(Circle((centre, 0), 1, fill=False, color="0.5", lw=0.6))
-        ax.text(centre, 1.1, title, ha="center", va="bottom", fontsize="large")
+        ax.text(centre, -1.08, title, ha="center", va="top", fontsize="large")
+        ax.update_datalim([(centre, -1.15)])
     if view.axis_names:
         ax.set(xlabel=view.axis_names[0], ylabel=view.axis_names[1])
     else:
@@ -150,11 +151,13 @@ def _draw(
     if n > MAX_NODES:
         shown = np.union1d(hubs, np.random.default_rng(0).choice(n, MAX_NODES, replace=False))
     sizes = np.clip(1600 / n, 0.6, 20) * (0.4 + np.sqrt(degrees / degrees.mean()))
-    style: dict[str, Any] = {"lw": 0, "zorder": 2, "rasterized": n > _MAX_VECTOR_NODES}
+    style: dict[str, Any] = {"lw": 0, "zorder": 2, "rasterized": True}
+    if n <= _MAX_VECTOR_NODES:
+        style = {"lw": 0.25, "edgecolors": "0.25", "zorder": 2}
     sides = np.zeros(n, bool) if network.sides is None else network.sides
     for side, marker, colour in ((True, "s", "C1"), (False, "o", "C0")):
         if len(nodes := shown[sides[shown] == side]):
-            colours: dict[str, Any] = {"color": colour}
+            colours: dict[str, Any] = {"c": colour}
             if values is not None:
                 scale = Normalize(np.nanmin(values), np.nanmax(values))
                 colours = {"c": values[nodes], "cmap": COLOURS, "norm": scale}

@@ -10,6 +10,8 @@ from ..geometry.planar import to_poincare_disc
 _STEPS = np.linspace(0, 1, 25)[:, None]
 """Along a curved edge."""
 _HALF_GLOBE = np.array([1.05, 0])
+_SMALL_CAP = 0.5
+"""The cosine of the angle from their mean within which all nodes are drawn as one cap."""
 
 
 class View(NamedTuple):
@@ -63,6 +65,11 @@ def _globe(manifold: Manifold, positions: np.ndarray, edges: np.ndarray) -> View
     arcs = unit_rows(_between(unit, edges, _STEPS))
     lines = _hemispheres(arcs)
     lines[:, 1:][np.diff(arcs[..., 2] < 0, axis=1)] = np.nan
+    if unit[:, 2].min() > _SMALL_CAP:
+        # On the whole globe these nodes would be one blot. Near the centre, this is to scale.
+        scale = np.sqrt(2) * manifold.extent / np.pi
+        points, lines = (scale * (each + _HALF_GLOBE) for each in (_hemispheres(unit), lines))
+        return View(points, lines, {}, ("a cap of the sphere, in an equal-area projection", ""))
     halves = {-_HALF_GLOBE[0]: "near side", _HALF_GLOBE[0]: "far side"}
     return View(_hemispheres(unit), lines, halves)
 

@@ -96,7 +96,7 @@ def test_public_networks_have_their_published_sizes():
         "% sym dynamic\n1 4 -1 9\n4 1 +1 1\n1 2 1 1\n2 1 -1 2\n1 2 1 3\n2 3 1 1\n3 1 1 1\n3 4 1 1",
         "# source, target, weight\n1,2,1\n2,3,2\n1,4,0\n3,1,1\n3,4,1\n",
         "%%MatrixMarket matrix coordinate integer general\n4 4 4\n1 2 .5\n2 3 1\n3 1 1\n3 4 2 ",
-        "0\n1 0\n1 1 0\n0 0 1 0\n",
+        "0\n1 0\n1 1 0\n0 0 0.5 0\n",
         "0 2 3 0\n2 0 5 0\n3 5 0 7\n0 0 7 0\n",
         "graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ] node [ id 4 ]\n"
         + "".join(f"edge [ source {a} target {b} ]" for a, b in [*KITE, (2, 1)])
@@ -414,6 +414,7 @@ def test_what_igraph_warns_of_is_passed_on(read):
         (",x,y\na,1,1\nb,1,0\nc,1,1\nd,0,1\n", {}),
         ("a x\na y\nb x\nc x\nc y\nd y\n", {}),
         ("1 1\n1 2\n2 1\n3 1\n3 2\n4 2\n", {"two_mode": True}),
+        ("userId,movieId\n1,1\n1,2\n2,1\n3,1\n3,2\n4,2\n", {"header": True}),
         ("1 1\n1 0\n1 1\n0 1\n", {"two_mode": True, "format": "matrix"}),
         ("% bip unweighted\n% 6 4 2\n1 1\n1 2\n2 1\n3 1\n3 2\n4 2\n", {}),
         ("*Vertices 6 4\n*Matrix\n1 1\n1 0\n1 1\n0 1\n", {}),

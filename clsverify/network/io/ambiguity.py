@@ -68,14 +68,15 @@ def other_node_columns(rows: Rows, names: Sequence[str], ends: list[int]) -> str
     def overlap(pair: Sequence[int]) -> float:
         return shared(pair) / max((found[pair[0]] | found[pair[1]]).sum(), 1)
 
-    best = max(itertools.combinations(sorted([*ends, *others]), 2), key=shared)
+    others = [k for k in others if k > ends[0]]  # Not the rows' numbers.
+    pairs = itertools.combinations([*ends, *others], 2)
+    best = max(pairs, key=lambda pair: shared(pair) * overlap(pair))
     # Small weights are also the names of nodes, so a rival must be clearly better.
     clearly = shared(best) >= 5 and overlap(best) > 2 * overlap(ends) + 0.3
     if clearly or (not shared(ends) and overlap(best) > 0.15):
         ties = weight_column(names, best) or [k for k in _binary_columns(rows) if k not in best]
         return f"other columns seem to hold the nodes: if so, give {_option([*best, *ties[:1]])}"
     nodes = found[ends[0]] | found[ends[1]]
-    others = [k for k in others if k or ends[0] == 0]  # Not the rows' numbers.
     if any(not shared(ends) or (worded[k] and nodes[found[k]].mean() > 0.5) for k in others):
         return f"more than two columns may hold nodes: {_ASK_COLUMNS}"
     return None

@@ -72,9 +72,10 @@ def _chunks(text: str) -> Iterator[str]:
     start = end = quotes = 0
     while (following := text.find("\n", end + _CHUNK_LETTERS)) >= 0:
         quotes, end = quotes + text.count('"', end, following), following
-        if quotes % 2 == 0:
+        # So long a cell means that a quotation mark was only part of a name.
+        if quotes % 2 == 0 or end - start > 4 * _CHUNK_LETTERS + csv.field_size_limit():
             yield text[start:end]
-            start = end + 1
+            start, quotes = end + 1, 0
     yield text[start:]
 
 
@@ -128,7 +129,7 @@ def _comment_mark(sample: list[str]) -> str:
     """# or % begins a comment; if names do too, as hashtags, then only before a space."""
     spaced = r"[#%]([\s#%]|$)"
     rows = [line for line in sample if not re.match(rf"\s*{spaced}", line)]
-    return spaced if any(re.search(r"\S[\s,;|]+[#%]\w", line) for line in rows) else "[#%]"
+    return spaced if any(re.search(r"[\s,;|][#%]\w", line.lstrip()) for line in rows) else "[#%]"
 
 
 def _separator(sample: list[str]) -> str:

@@ -58,6 +58,8 @@ def read_edge_list(
             "No node is in both columns, so the network is taken as two-mode, and two nodes of "
             "one column as no dyad. If they could be joined, give --two-mode no."
         )
+    if two_mode is None and len(names) > max(chosen[:2]):
+        two_mode = headers.names_two_kinds(names[chosen[0]], names[chosen[1]])
     sizes = konect.sizes if konect else (declared or 0, 0)
     codes, sides = np.column_stack([rows.column(end) for end in chosen[:2]]), None
     if (konect and konect.kind == "bip") or (two_mode and not disjoint):
@@ -121,6 +123,8 @@ def check_widths(rows: Rows, names: Sequence[str]) -> None:
         cure = f"give one edge a line, and put names that hold {parted} in quotation marks"
         if rows.occurring(0).sum() == len(rows) > 2:
             cure = f"{ambiguity.ASK_LISTS}; otherwise {cure}"
+        elif usual > 2 and not (rows.occurring(1) & rows.occurring(0, 2)).any():
+            cure = f"if the second cell is the kind of tie, give --format sif; otherwise {cure}"
         line, width = rows.lines[odd.argmax()], rows.widths[odd.argmax()]
         raise rows.refusal(f"line {line} has {counted(width, 'cell')}, not {usual}: {cure}", names)
 

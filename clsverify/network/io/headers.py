@@ -18,6 +18,8 @@ _ENDS = {
     "who": ("whom",),
 }
 _WEIGHTS = ("weight", "value", "count", "tie", "edge", "link", "connected", "w")
+_PERSON = r"(user|customer|author|actor|person|member)(id)?"
+_THING = r"(item|movie|film|product|paper|book|artist|group|club|event)(id)?"
 ROW_NUMBERS = ("", "id", "index", "row", "edge", "edgeid", "unnamed0")
 MAX_COLUMNS = 1000
 """Of a table of edges. A wider one is a matrix, or has many edges on a line."""
@@ -43,6 +45,12 @@ def node_columns(names: Sequence[str]) -> list[int]:
     """Those with the usual names, else the first two after any column of row numbers."""
     numbered = len(names) > 2 and plain_name(names[0]) in ROW_NUMBERS
     return named_ends(names) or ([1, 2] if numbered else [0, 1])
+
+
+def names_two_kinds(first: str, second: str) -> bool:
+    """Whether two columns are named as people and as things, as userId and movieId are."""
+    pair = f"{plain_name(first)} {plain_name(second)}"
+    return bool(re.fullmatch(f"{_PERSON} {_THING}|{_THING} {_PERSON}", pair))
 
 
 def weight_column(names: Sequence[str], ends: Sequence[int]) -> list[int]:

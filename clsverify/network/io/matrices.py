@@ -88,7 +88,7 @@ def _labels(rows: Rows, meanings: np.ndarray) -> tuple[Rows, list[str], list[str
 def _entries(body: Rows, meanings: np.ndarray, first_column: int) -> np.ndarray:
     """Rows may stop short only as those of a lower triangle do."""
     width = max(body.width - first_column, len(body) if _is_triangle(body) else 0)
-    values = np.full((len(body), width), 0 if _is_triangle(body) else np.inf)
+    values = np.full((len(body), width), 0.0 if _is_triangle(body) else np.inf)
     for index in range(len(body)):
         entries = meanings[body.row_codes(index)[first_column:]]
         values[index, : len(entries)] = entries

@@ -23,11 +23,15 @@ _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 
 def read_pajek(text: str) -> Network:
     labels: list[str] = []
-    graphs, first_side, directed, weighted = 0, 0, False, False
+    sections = list(_network_sections(text))
+    graphs = [kind for kind, *_ in sections].count("vertices")
+    check_one_graph(graphs)
+    if not graphs:
+        raise InputError("it is a Pajek file without a network")
+    first_side, directed, weighted = 0, False, False
     arcs, relations = [np.empty((0, 2), np.int32)], set()
-    for kind, heading, body, line in _network_sections(text):
+    for kind, heading, body, line in sections:
         if kind == "vertices":
-            graphs += 1
             if not (sizes := re.match(r"\s*(\d{1,18})(?:\s+(\d{1,18}))?", heading)):
                 raise InputError(f"line {line} does not give the number of vertices")
             labels, first_side = _labels(body, int(sizes[1]), line), int(sizes[2] or 0)
@@ -47,9 +51,6 @@ def read_pajek(text: str) -> Network:
         if kind in ("arcs", "edges"):
             weights = rows.vocabulary.values[rows.column(2)]
             weighted |= bool((np.isfinite(weights) & (weights != 1)).any())
-    check_one_graph(graphs)
-    if not graphs:
-        raise InputError("it is a Pajek file without a network")
     attributes: dict = {"label": labels}
     if first_side:
         attributes["bipartite"] = np.arange(len(labels)) >= first_side

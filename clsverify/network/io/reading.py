@@ -12,6 +12,7 @@ from . import ambiguity, headers
 from .delimited import split_rows
 from .edge_lists import check_widths, read_edge_list
 from .gml import read_gml
+from .konect import konect_header
 from .matrices import read_matrix
 from .matrix_market import read_matrix_market
 from .neighbour_lists import read_adjacency_list, read_sif
@@ -34,10 +35,10 @@ _SIGNATURES: dict[str, Callable[[str], Network]] = {
     r"\A\s*(\{\s*\"|\[\s*[\[{])": read_node_link,
     r"\A\s*dl\b[\s,:]*(n[rcm]?[\s=,]+\d|format\b|(\w+ )?labels\b)": read_dl,
     r"^[ \t]*\*[ \t]*vertices\b": read_pajek,
-    r"(^|\")[ \t]*graph\s*\[(?!.*=)": read_gml,
+    r"(^|\")[ \t]*graph\s*\[": read_gml,
 }
 _UNREAD_FORMATS = {
-    r"\A\s*(strict\s+)?(di)?graph\b[^\n,;\t]*\{": "a Graphviz file",
+    r"^[ \t]*(strict )?(di)?graph\b[^\n,;\t]*\{": "a Graphviz file",
     r"\A\s*nodedef>": "a GDF file",
     r"\A\s*\*(node|tie) data": "a NetDraw VNA file",
 }
@@ -141,7 +142,7 @@ def _read_table(
     if (format or named) == "sif":
         return read_sif(source.text, source.separator, header)
     rows = _table(source)
-    if format != "edgelist" and not columns:
+    if format == "matrix" or not (format or columns or konect_header(rows)):
         matrix = read_matrix(rows, two_mode, certain=format == "matrix")
         if matrix is not None:
             return matrix

@@ -21,6 +21,8 @@ from ..._utils.errors import InputError
 
 MAX_BYTES = 2**29
 """Of a file once unpacked: some 35 million edges."""
+MAX_CELLS = 50_000_000
+"""Of a workbook's sheet."""
 
 _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
@@ -64,7 +66,7 @@ def _normalised(text: str) -> str:
     """Names that look the same are the same, however their accents and spaces were typed."""
     # Files that were joined end to end keep their byte order marks.
     text = unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\ufeff", ""))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # DOS's end of file.
 
 
 def _unpacked(path: Path) -> tuple[str, bytes]:
@@ -117,6 +119,8 @@ def _sheet_text(content: bytes, sheet: str | None) -> tuple[str, tuple[str, ...]
         with warnings.catch_warnings(record=True, action="always") as caught:
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             texts = {each.title: _tab_separated(each) for each in book.worksheets}
+    except InputError:
+        raise
     except Exception as error:  # openpyxl documents none of the errors of a damaged workbook.
         raise InputError(f"it is a damaged workbook: {error}") from None
     filled = [title for title, text in texts.items() if text.strip()]
@@ -137,10 +141,13 @@ def _sheet_text(content: bytes, sheet: str | None) -> tuple[str, tuple[str, ...]
 def _tab_separated(sheet: Any) -> str:
     # Some programs store a wrong size, at which openpyxl would stop reading.
     sheet.reset_dimensions()
-    rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+    rows, width = [], 0
+    for cells in sheet.iter_rows(values_only=True):
+        rows.append(list(map(_cell_text, cells)))
+        width = max(width, len(cells))
+        if width * len(rows) > MAX_CELLS:
+            raise InputError(f"the sheet {sheet.title!r} spans more than {MAX_CELLS:,} cells")
     # A row does not store the empty cells at its end.
-    width = max(map(len, rows), default=0)
-    _check_bytes(width * len(rows))
     text = io.StringIO()
     padded = (row + [""] * (width - len(row)) for row in rows)
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(padded)
