@@ -8,14 +8,14 @@ blocks:
   edges:
     grid: {average: edge, n: [16, 32, 64]}
   nonlocal:
-    grid: {average: nonlocal, beta: [2.0, 3.0], n: [16, 32, 64, 128]}
+    grid: {average: nonlocal, beta: [1.1, 1.25, 1.4, 2.0, 3.0], n: [16, 32, 64, 128]}
   balanced:
     role: control
-    pin: {average: balanced, beta: 2.0, n: [16, 32, 64], draws: 2000, replicates: 8}
+    pin: {average: balanced, beta: 2.0, n: [16, 32, 64], draws: 2000, replicates: 12}
   not_summable:
     role: control
     pin: {average: nonlocal, beta: 1.0, n: [16, 32, 64, 128], draws: 10000, replicates: 8}
 sizes:
   paper:
-    replicates: 20
-    grid: {draws: 200000}
+    replicates: 16
+    grid: {draws: 150000}

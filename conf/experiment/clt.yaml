@@ -1,24 +1,20 @@
 module: clsverify.experiments.exchangeable.clt
 description: The variance, shape and single-graph intervals of motif densities.
 claims: [clt]
-replicates: 16
+replicates: 24
 grid:
-  average: [edge, triangle]
-  n: [16, 64, 256]
-  draws: 400
+  average: [edge, triangle, random_graphon]
+  n: [8, 32, 64, 256]
+  draws: 300
 blocks:
   main: {}
   degenerate:
-    grid: {n: 48, draws: 10000}
+    grid: {n: 32, draws: 10000}
     pin: {average: balanced}
   balanced:
     role: control
-    pin: {average: balanced, n: [16, 32, 64], draws: 1000, replicates: 24}
-  random_graphon:
-    role: control
-    pin: {average: random_graphon, n: 128, draws: 100, replicates: 12}
+    pin: {average: balanced, n: [16, 32, 64], draws: 1000, replicates: 12}
 sizes:
   paper:
-    grid: {average: [edge, triangle, 4-cycle], n: [16, 32, 64, 128, 256], draws: 700}
-    blocks:
-      degenerate: {grid: {n: 64, draws: 20000}}
+    replicates: 32
+    grid: {average: [edge, triangle, 4-cycle, random_graphon], draws: 400}

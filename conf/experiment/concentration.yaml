@@ -6,12 +6,7 @@ grid:
   average: [coins, edge, clique, triangle]
   n: [12, 48]
   draws: 5000
-blocks:
-  main: {}
-  as_if_independent:
-    role: control
-    pin: {terms: all, average: [edge, triangle], n: 48, draws: 1000, replicates: 2}
 sizes:
   paper:
     replicates: 10
-    grid: {n: [12, 48, 96], draws: 10000}
+    grid: {n: [12, 48, 96]}

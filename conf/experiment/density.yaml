@@ -10,7 +10,7 @@ blocks:
   main: {}
   sparse:
     role: control
-    pin: {law: sparse, n: [64, 128, 256, 512], draws: 4, replicates: 8}
+    pin: {law: sparse, n: [64, 128, 256, 512], draws: 4, replicates: 12}
 sizes:
   paper:
     replicates: 20

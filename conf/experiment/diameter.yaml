@@ -6,11 +6,6 @@ grid:
   law: [smooth, blocks, band]
   n: [16, 32, 64, 128]
   draws: 100
-blocks:
-  main: {}
-  band:
-    role: control
-    pin: {law: band, n: 128, width: 0.3, draws: 100, replicates: 7}
 sizes:
   paper:
     replicates: 20

@@ -13,5 +13,5 @@ blocks:
     pin: {law: repeating, k: [4, 16, 64], draws: 2000, replicates: 8}
 sizes:
   paper:
-    replicates: 20
+    replicates: 12
     grid: {k: [4, 16, 64, 256]}

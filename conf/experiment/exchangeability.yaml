@@ -16,5 +16,4 @@ blocks:
     pin: {law: sorted, n: [3, 4], directed: false, draws: 5000, replicates: 10}
 sizes:
   paper:
-    replicates: 20
-    grid: {draws: 16000}
+    replicates: 16

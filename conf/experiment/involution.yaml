@@ -14,5 +14,5 @@ blocks:
     pin: {graph: [geometric_tree, binary_tree], n: 50000, mean_degree: 2.5, draws: 20000, replicates: 12}
 sizes:
   paper:
-    replicates: 60
+    replicates: 30
     grid: {draws: 50000}

@@ -7,12 +7,7 @@ grid:
   time: 20.0
   p: 0.5
   draws: 100
-blocks:
-  main: {}
-  thinned:
-    role: control
-    pin: {keep: edges, law: [graphex, caron_fox], time: 20.0, p: 0.5, draws: 50, replicates: 12}
 sizes:
   paper:
     replicates: 30
-    grid: {draws: 300}
+    grid: {draws: 200}

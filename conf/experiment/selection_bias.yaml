@@ -11,11 +11,11 @@ blocks:
   main: {}
   dense:
     role: control
-    pin: {graph: dense, n: [62, 250, 1000], k: 40, sampler: vertices, draws: 100, replicates: 6}
+    pin: {graph: dense, n: [62, 250, 1000], k: 40, sampler: vertices, draws: 100, replicates: 16}
   walk:
     role: control
-    pin: {graph: erdos_renyi, n: 1000, k: 40, sampler: walk, draws: 200, replicates: 8}
+    pin: {graph: erdos_renyi, n: 1000, k: 40, sampler: walk, draws: 200, replicates: 12}
 sizes:
   paper:
-    replicates: 20
+    replicates: 12
     grid: {n: [250, 1000, 4000, 16000, 64000, 256000], draws: 10000}

@@ -10,7 +10,7 @@ blocks:
     grid: {sampler: [edges, walk, node2vec], draws: 500}
   mismatched:
     role: control
-    pin: {sampler: edges, risk: vertices, draws: 40, replicates: 12}
+    pin: {sampler: edges, risk: vertices, draws: 100, replicates: 20}
 sizes:
   paper:
-    replicates: 40
+    replicates: 24

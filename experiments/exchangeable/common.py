@@ -1,5 +1,6 @@
-"""A rule, a distance and some figure parts that several of these studies use."""
+"""A distance and some figure parts that several of these studies use."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -16,42 +17,16 @@ CONTROL: dict[str, Any] = {"color": "0.45", "linestyle": "--", "markerfacecolor"
 TARGET: dict[str, Any] = {"color": "k", "linestyle": ":", "linewidth": 0.8}
 
 
-def zeros_rule(name: str, tolerance: float) -> "cv.Rule":
-    """Every entry of the `spread` vector ``name`` has mean zero."""
-
-    def decide(rows: pd.DataFrame) -> cv.Finding:
-        from scipy.special import stdtrit  # A plain table need not wait for SciPy.
-
-        values = cv.gather(rows, name)
-        count, entries = values.shape
-        if count < 3 or not np.isfinite(values).all():
-            return cv.Finding("inconclusive", "a mean needs three replicates, all finite")
-        size, error = np.abs(values.mean(axis=0)), values.std(axis=0, ddof=1) / count**0.5
-        least = size + stdtrit(count - 1, 1e-5 / (2 * entries)) * error
-        most = size + stdtrit(count - 1, 0.975) * error
-        evidence = (
-            f"largest |mean| {size.max():.3g} (standard error {error[size.argmax()]:.2g}), all "
-            f"95% intervals within ±{most.max():.3g}; {entries} entries, {count} replicates"
-        )
-        # An entry that counts a rare event may never vary, and then has no test.
-        if (least > np.where(error > 1e-12, tolerance / 100, tolerance)).any():
-            return cv.Finding("refuted", evidence)
-        return cv.Finding("supported" if most.max() <= tolerance else "inconclusive", evidence)
-
-    text = (
-        f"Refuted if Student's test rejects, at p < 1e-5 after Bonferroni's correction, that each "
-        f"entry of {name} has mean within ±{tolerance / 100:g} (±{tolerance:g} if it never "
-        f"varies); otherwise supported if every entry's 95% interval lies within ±{tolerance:g}."
-    )
-    return cv.Rule(text, decide)
-
-
 def normal_distance(values: np.ndarray) -> float:
     """The Wasserstein distance from a sample to N(0, 1), by the midpoint rule in quantiles."""
-    from scipy.special import ndtri
+    return float(np.abs(np.sort(values) - _normal_quantiles(len(values))).mean())
 
-    quantiles = ndtri((np.arange(len(values)) + 0.5) / len(values))
-    return float(np.abs(np.sort(values) - quantiles).mean())
+
+@functools.lru_cache(maxsize=1)
+def _normal_quantiles(count: int) -> np.ndarray:
+    from scipy.special import ndtri  # A plain table need not wait for SciPy.
+
+    return ndtri((np.arange(count) + 0.5) / count)
 
 
 def lines(
@@ -85,9 +60,9 @@ def lines(
     return pd.concat(tables, ignore_index=True)
 
 
-def show_matrix(ax: "Axes", matrix: np.ndarray, title: str, most: float = 1.0) -> pd.DataFrame:
-    """A matrix in shades of grey, from white for 0 to black for ``most``."""
-    ax.imshow(matrix, cmap="Greys", vmin=0, vmax=most, interpolation="none")
+def show_matrix(ax: "Axes", matrix: np.ndarray, title: str, black: float = 1.0) -> pd.DataFrame:
+    """A matrix in shades of grey, from white for 0 to black for the value ``black``."""
+    ax.imshow(matrix, cmap="Greys", vmin=0, vmax=black, interpolation="none")
     ax.set(xticks=[], yticks=[])
     ax.set_title(title, y=1)
     ax.spines[:].set_visible(True)

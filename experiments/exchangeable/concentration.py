@@ -9,11 +9,13 @@ import pandas as pd
 
 import clsverify as cv
 
-from .laws import MOST_DENSE, MOST_DRAWS, dense_law, densities
+from .laws import MAX_DENSE, MAX_DRAWS, dense_law, densities
+from .rules import vector_rival
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "concentration": "Group averages concentrate. The slides leave the bound unspecified, so "
     "Hoeffding's is checked: for f in [0, 1] of k vertices under a fixed graphon, "
@@ -23,9 +25,11 @@ METHODS = (
     "Each replicate counts how often, in a batch of averages, |F_n − E f| exceeds each of 12 "
     "thresholds. The averages are the mean of fair coins (k = 1); edge and triangle density under "
     "w = uv; and edge density when each vertex joins one clique with probability 3/4, which comes "
-    "nearer the bound. The control puts C(n, k) in place of ⌊n/k⌋, as if terms were independent."
+    "nearer the bound. The control holds the same draws to the bound with C(n, k) in place of "
+    "⌊n/k⌋, as if all terms were independent; for coins, whose terms are, with 2n."
 )
 MEASURES = ["spread"]
+THRESHOLDS = 12
 SIZES = {"coins": 1, "edge": 2, "clique": 2, "triangle": 3}
 NAMES = {"coins": "Fair coins", "edge": "Edges", "clique": "Clique", "triangle": "Triangles"}
 
@@ -38,8 +42,8 @@ class Parameters:
     draws: int = 5000
 
     def __post_init__(self) -> None:
-        cv.check_count("n", self.n, least=3, most=MOST_DENSE)
-        cv.check_count("draws", self.draws, most=MOST_DRAWS)
+        cv.check_count("n", self.n, least=3, most=MAX_DENSE)
+        cv.check_count("draws", self.draws, most=MAX_DRAWS)
 
 
 def _errors(p: Parameters, rng: np.random.Generator) -> np.ndarray:
@@ -55,7 +59,7 @@ def _errors(p: Parameters, rng: np.random.Generator) -> np.ndarray:
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
     errors, k = _errors(p, np.random.default_rng(seed)), SIZES[p.average]
     terms = p.n // k if p.terms == "disjoint" else comb(p.n, k)
-    thresholds = np.geomspace(0.04, 1.6, 12) / np.sqrt(p.n // k)
+    thresholds = np.geomspace(0.04, 1.6, THRESHOLDS) / np.sqrt(p.n // k)
     tails = cv.spread(
         threshold=thresholds,
         exceeded=(np.abs(errors)[:, None] > thresholds).sum(axis=0),
@@ -68,13 +72,24 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(1e-8 * p.draws * (10 if p.average == "coins" else p.n**2), 60 * p.draws)
 
 
+def _too_many_terms(n: int, k: int) -> int:
+    return comb(n, k) if k > 1 else 2 * n
+
+
+def _control_bound(rows: pd.DataFrame) -> np.ndarray:
+    terms = _too_many_terms(int(rows["n"].iloc[0]), SIZES[rows["average"].iloc[0]])
+    return 2 * np.exp(-2.0 * terms * cv.gather(rows, "threshold") ** 2)
+
+
 CHECKS = [
     cv.Check(
         "concentration",
         "bound",
         "P(|F_n − E f| > ε) ≤ 2·exp(−2⌊n/k⌋ε²).",
         cv.tail_rule("exceeded", "draws", "bound"),
-        control=True,
+        form="beyond",
+        hypotheses={"the bound counts only disjoint terms": "terms == 'disjoint'"},
+        rivals=[vector_rival("the bound with more terms", "bound", THRESHOLDS, _control_bound)],
     )
 ]
 
@@ -88,7 +103,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
         at, k = table["threshold"].max() * np.geomspace(1e-3, 1, 400), SIZES[average]
         for terms, dashes, label in (
             (n // k, "-", r"$2\exp(-2\lfloor n/k \rfloor \varepsilon^2)$"),
-            (comb(n, k), "--", r"$C(n, k)$ in place of $\lfloor n/k \rfloor$ (control)"),
+            (_too_many_terms(n, k), "--", r"$C(n, k)$ or $2n$ terms (control)"),
         ):
             ax.plot(at, (2 * np.exp(-2 * terms * at**2)).clip(1e-30, 1), dashes, label=label)
         ax.set_title(f"{NAMES[average]}, $k = {k}$, $n = {n}$", y=1)
@@ -106,7 +121,7 @@ FIGURES = [
         "concentration",
         "Tail frequencies with exact 95% intervals; thresholds never exceeded are not drawn. They "
         "stay under Hoeffding's bound, and pass the control's curve, which treats all terms as "
-        "independent. For coins they are, and the two curves coincide.",
+        "independent. For coins they are, so there the control doubles the exponent.",
         draw,
         across=("average", "n", "terms", "draws"),
         where="role == 'check'",

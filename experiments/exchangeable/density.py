@@ -9,11 +9,12 @@ import pandas as pd
 import clsverify as cv
 
 from .common import lines, show_matrix
-from .laws import MOST_DENSE, dense_law, densities, fresh
+from .laws import MAX_DENSE, dense_law, densities, fresh
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "density": "A graph from a graphon is dense: its edges grow as the square of its vertices. "
     "So graphs resampled from a graphon that was estimated from a sparse graph are dense too."
@@ -42,7 +43,7 @@ class Parameters:
     draws: int = 8
 
     def __post_init__(self) -> None:
-        cv.check_count("n", self.n, least=24, most=MOST_DENSE)
+        cv.check_count("n", self.n, least=24, most=MAX_DENSE)
         cv.check_count("draws", self.draws, most=10**4)
 
 
@@ -68,11 +69,12 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         integral = law.connect(latents[None], latents[None], rng, True).mean()
         if p.law == "blocks" and p.n == 4 * OBSERVED:
             resampled = law.sample(p.n, seed=fresh(rng)).adjacency
+            true = _sparse_law(p.n).sample(p.n, seed=fresh(rng)).adjacency
             arrays = {
                 "observed": _by_degree(observed, observed),
                 "estimate": _by_degree(estimate.probabilities(), estimate.probabilities()),
                 "resampled": _by_degree(resampled, resampled),
-                "true": _by_degree(*[_sparse_law(p.n).sample(p.n, seed=fresh(rng)).adjacency] * 2),
+                "true": _by_degree(true, true),
             }
     elif p.law == "sparse":
         law, integral = _sparse_law(p.n), 6 / OBSERVED
@@ -87,21 +89,27 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(0.01 + 1.5e-8 * p.draws * p.n**2, 40 * p.n**2)
 
 
+ONE_GRAPHON = {"one graphon serves every n": "law != 'sparse'"}
 CHECKS = [
     cv.Check(
         "density",
         "growth",
         "The number of edges grows as n².",
-        cv.slope_rule("edges", (1.85, 2.15)),
+        cv.about_limit(cv.slope_rule("edges", (1.85, 2.15))),
         control=True,
+        kind="construction",
+        hypotheses=ONE_GRAPHON,
     ),
     cv.Check(
         "density",
         "limit",
         "The mean edge density is ∬w.",
-        cv.near_rule("edge_density / integral", 1, tolerance=0.05, exact=True),
+        cv.near_rule("edge_density / integral", 1, tolerance=0.05, exact=True, skewness=1),
         where="n >= 512",
         control="n >= 512",
+        form="beyond",
+        kind="construction",
+        hypotheses=ONE_GRAPHON,
     ),
 ]
 
@@ -127,7 +135,7 @@ def draw_pictures(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ):
         matrix = arrays[name]
         is_graph = name != "estimate"
-        tables.append(show_matrix(ax, matrix, title, most=1.0 if is_graph else 0.25))
+        tables.append(show_matrix(ax, matrix, title, black=1.0 if is_graph else 0.25))
         degree = f"$n = {len(matrix)}$, mean degree {matrix.sum() / len(matrix):.1f}"
         ax.set_xlabel(degree if is_graph else "Black is 0.25 or more", size="medium")
     return pd.concat(tables)

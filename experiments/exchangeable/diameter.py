@@ -9,11 +9,13 @@ import pandas as pd
 import clsverify as cv
 
 from .common import TARGET, lines
-from .laws import MOST_DRAWS, dense_law, graphs
+from .laws import MAX_DRAWS, dense_law, graphs
+from .rules import at_largest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "diameter": "In an infinite graph from a graphon, the distance between two vertices is 1, 2 or "
     "infinite, unless the graph is multipartite. This holds when ∫w(u, z)·w(z, v)dz ≥ δ > 0 for "
@@ -39,7 +41,7 @@ class Parameters:
     def __post_init__(self) -> None:
         cv.check_count("n", self.n, least=3, most=2048)
         cv.check_positive("width", self.width, most=0.5)
-        cv.check_count("draws", self.draws, most=MOST_DRAWS)
+        cv.check_count("draws", self.draws, most=MAX_DRAWS)
         if self.law != "band" and self.width != Parameters.width:
             raise cv.Impossible("width applies only to the band")
 
@@ -69,8 +71,12 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         "diameter": largest.mean(),
         "far": int((largest > 2).sum()),
         "rare": 0.05,
-        "band_diameter": np.ceil(1 / p.width),
+        "incomplete": int((largest > 1).sum()),
     }
+    if p.law == "band":
+        values["band_diameter"] = steps = np.ceil(1 / p.width)
+        values["other_diameter"] = int((largest != steps).sum())
+        values["other_than_one_less"] = int((largest != steps - 1).sum())
     return cv.Outcome(values)
 
 
@@ -78,32 +84,39 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(p.draws * p.n**2 * (1e-8 + 6e-11 * p.n), 40 * p.n**2)
 
 
-RARE = cv.tail_rule("far", "draws", "rare")
+FEW_FAR = cv.tail_rule("far", "draws", "rare")
+BAND = "law == 'band'"
 CHECKS = [
     cv.Check(
         "diameter",
         "any_graphon",
-        "Under a graphon that is not multipartite, finite distances are at most 2: here, in all "
-        "but 5% of large graphs. (The band's long distances remain in the infinite graph.)",
-        RARE,
-        where="n >= 128",
+        "Under a graphon that is not multipartite, finite distances are at most 2 in the limit: "
+        "here, in all but 5% of the largest graphs.",
+        # Two steps of the band cover less than 2·width, however many vertices there are.
+        at_largest(FEW_FAR, explained="width < 0.5"),
+        where=BAND,
+        kind="counterexample",
     ),
     cv.Check(
         "diameter",
         "common_neighbours",
-        "Where δ > 0, fewer than 5% of large graphs hold a finite distance above 2.",
-        RARE,
-        where="law != 'band' and n >= 128",
-        control=True,
+        "Where δ > 0, finite distances are at most 2 in the limit: here, in all but 5% of the "
+        "largest graphs.",
+        at_largest(FEW_FAR),
         form="corrected",
+        hypotheses={"δ > 0": "law != 'band'"},
+        rivals=[cv.Rival("distances of at most 1", {"far": "incomplete"}, control=True)],
     ),
     cv.Check(
         "diameter",
         "band",
-        "The band's diameter tends to ⌈1/width⌉, if 1/width is not whole.",
-        cv.near_rule("diameter - band_diameter", 0, tolerance=0.05),
-        where="law == 'band' and n >= 128 and band_diameter * width > 1.000001",
-        form="corrected",
+        "The band's diameter tends to ⌈1/width⌉: here, in all but 5% of the largest graphs.",
+        at_largest(cv.tail_rule("other_diameter", "draws", "rare")),
+        where=BAND,
+        form="beyond",
+        hypotheses={"1/width is fractional": "band_diameter * width > 1.000001"},
+        rivals=[cv.Rival("⌊1/width⌋", {"other_diameter": "other_than_one_less"}, control=True)],
+        needs=["other_diameter"],
     ),
 ]
 

@@ -10,10 +10,12 @@ import clsverify as cv
 
 from .common import CONTROL, TARGET, diagonal, frequencies, lines
 from .laws import fresh, pattern_counts
+from .rules import of_batches
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "edge_exchangeability": "Drawing k independent edges from a multigraph gives a graph whose law "
     "does not depend on the order of its edges."
@@ -22,8 +24,8 @@ METHODS = (
     "The multigraph has 20 vertices, and ⌈100/(i·j)⌉ edges between i and j; ν is their shares. "
     "Each replicate draws sequences of k edges, by subsampling it, independently from ν, or from a "
     "Pólya urn of concentration 10 around ν. A sequence's pattern says which of its first four "
-    "edges are equal, and is compared with that of an independent sequence, shuffled. The control "
-    "repeats its last edge with probability 1/2."
+    "edges are equal, and is compared with that of an independent sequence, shuffled. The controls "
+    "are the same sequences sorted, and a chain that repeats its last edge with probability 1/2."
 )
 MEASURES = ["distinct", "expected"]
 NAMES = {
@@ -65,21 +67,27 @@ def _sequences(p: Parameters, rng: np.random.Generator) -> np.ndarray:
     return edges
 
 
-def expected_distinct(p: Parameters) -> float:
+def expected_distinct(k: int, urn: bool) -> float:
     """Σ (1 − P(e is never drawn)): Σ (1 − (1 − ν_e)^k), or its beta-binomial form for the urn."""
     shares = cv.EdgeExchangeable(_multigraph()).frequencies[:, None]
-    drawn = np.arange(p.k)
-    chance = shares * (CONCENTRATION / (CONCENTRATION + drawn) if p.law == "urn" else np.ones(p.k))
+    chance = shares * (CONCENTRATION / (CONCENTRATION + np.arange(k)) if urn else np.ones(k))
     return float((1 - (1 - chance).prod(axis=1)).sum())
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
     rng = np.random.default_rng(seed)
     edges = _sequences(p, rng)
-    first = {"drawn": edges[:, :4], "shuffled": rng.permuted(_sequences(p, rng)[:, :4], axis=1)}
+    first = {
+        "drawn": edges[:, :4],
+        "shuffled": rng.permuted(_sequences(p, rng)[:, :4], axis=1),
+        "sorted": np.sort(edges[:, :4]),
+    }
     counts = {name: pattern_counts(e[:, :, None] == e[:, None, :]) for name, e in first.items()}
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(edges))) / p.draws
-    values = {"distinct": distinct, "expected": expected_distinct(p)}
+    values = {
+        "distinct": 1 + np.count_nonzero(np.diff(np.sort(edges))) / p.draws,
+        "expected": expected_distinct(p.k, urn=p.law == "urn"),
+        "other_expected": expected_distinct(p.k, urn=p.law != "urn"),
+    }
     return cv.Outcome(values | cv.spread(**counts))
 
 
@@ -87,6 +95,7 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(2e-7 * p.draws * p.k, 200 * p.draws * p.k)
 
 
+INDEPENDENT = {"the edges are independent given ν": "law != 'repeating'"}
 CHECKS = [
     cv.Check(
         "edge_exchangeability",
@@ -95,13 +104,25 @@ CHECKS = [
         cv.same_law_rule("drawn", "shuffled", tolerance=0.02),
         control=True,
         across=("k",),
+        kind="construction",
+        hypotheses=INDEPENDENT,
+        rivals=[
+            cv.Rival(
+                "the same edges, sorted",
+                {f"drawn_{pattern}": f"sorted_{pattern}" for pattern in range(64)},
+                control=True,
+            )
+        ],
     ),
     cv.Check(
         "edge_exchangeability",
         "distinct",
         "The mean number of distinct edges is Σ (1 − (1 − ν_e)^k), averaged over ν for the urn.",
-        cv.near_rule("distinct / expected", 1, tolerance=0.01, exact=True),
-        control=True,
+        of_batches(cv.near_rule, "distinct / expected", 1, tolerance=0.01, exact=True),
+        form="beyond",
+        kind="construction",
+        hypotheses=INDEPENDENT,
+        rivals=[cv.Rival("the other closed form", {"expected": "other_expected"}, control=True)],
     ),
 ]
 
@@ -114,10 +135,10 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     for law, group in rows.groupby("law"):
         place = list(NAMES).index(str(law))
         style = {"color": f"C{place}", "marker": "os^D"[place]}
-        tables.append(frequencies(left, group, **style | (CONTROL if law == "repeating" else {})))
+        patterns = frequencies(left, group, **style | (CONTROL if law == "repeating" else {}))
         closed = group.groupby("k", as_index=False)["expected"].first()
         right.plot(closed["k"], closed["expected"], label="Closed form", **TARGET)
-        tables[-1:] = [tables[-1].assign(series=law), closed.assign(series=law)]
+        tables += [patterns.assign(series=law), closed.assign(series=law)]
     diagonal(left)
     right.set(xlabel="Edges drawn $k$", ylabel="Distinct edges")
     cv.legend_below(figure, columns=3)

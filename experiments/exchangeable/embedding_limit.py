@@ -10,10 +10,12 @@ import clsverify as cv
 
 from .common import lines
 from .laws import fresh
+from .rules import falls_rule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "embedding_limit": "On a graph from a graphon, an embedding depends in the limit only on the "
     "latent values and the graphon. Under vertex sampling and the cross-entropy its inner products "
@@ -72,6 +74,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     dyads = np.tri(p.n, k=-1, dtype=bool)
     learnt, logits = gram[dyads], np.log(chances[dyads] / (1 - chances[dyads]))
     values = {"gram_error": np.sqrt(np.mean((learnt - logits) ** 2))}
+    values["constant_error"] = np.sqrt(np.mean((learnt - logits.mean()) ** 2))
     if p.law != "circular":
         same = np.equal.outer(latents, latents)[dyads]
         values |= {"within": learnt[same].mean(), "between": learnt[~same].mean()}
@@ -84,48 +87,53 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(p.steps * (3e-4 + 1e-8 * p.n**2), 100 * p.n**2, (p.n, p.negative_dims))
 
 
-FALLS = (-np.inf, -0.25)
 ORDINARY = "negative_dims == 0"
 COLLAPSED = f"law == 'disassortative' and {ORDINARY}"
-ASSORTATIVE = f"law == 'assortative' and {ORDINARY} and n >= 512"
+ASSORTATIVE = f"law == 'assortative' and {ORDINARY}"
+CONSTANT = cv.Rival("a constant limit", {"gram_error": "constant_error"}, control=True)
 CHECKS = [
     cv.Check(
         "embedding_limit",
         "gram",
-        "Where an ordinary product can represent logit w, the Gram matrix tends to it.",
-        cv.slope_rule("gram_error", FALLS),
-        where=f"law != 'disassortative' and {ORDINARY}",
-        control=True,
+        "The Gram matrix tends to logit w, a function of the latent values alone.",
+        falls_rule("gram_error"),
+        where=ORDINARY,
+        hypotheses={"an ordinary product can represent logit w": "law != 'disassortative'"},
+        rivals=[CONSTANT],
     ),
     cv.Check(
         "embedding_limit",
         "within",
         "In the block model (0.8, 0.4), products within a block tend to logit 0.8 = 1.386.",
-        cv.near_rule("within", round(HIGH, 3), tolerance=0.1),
+        cv.limit_rule("within", round(HIGH, 3), tolerance=0.1, skewness=0.5),
         where=ASSORTATIVE,
+        form="beyond",
     ),
     cv.Check(
         "embedding_limit",
         "between",
         "In the block model (0.8, 0.4), products between blocks tend to logit 0.4 = −0.405.",
-        cv.near_rule("between", round(LOW, 3), tolerance=0.1),
+        cv.limit_rule("between", round(LOW, 3), tolerance=0.1, skewness=0.5),
         where=ASSORTATIVE,
+        form="beyond",
     ),
     cv.Check(
         "embedding_limit",
         "collapse",
         "In the block model (0.4, 0.8), all ordinary products tend to logit 0.6 = 0.405.",
-        cv.slope_rule("collapse_error", FALLS),
+        falls_rule("collapse_error"),
         where=COLLAPSED,
+        form="beyond",
+        rivals=[cv.Rival("the limit logit w", {"collapse_error": "gram_error"}, control=True)],
     ),
     cv.Check(
         "embedding_limit",
         "indefinite",
         "In the block model (0.4, 0.8), indefinite products tend to logit w.",
-        cv.slope_rule("gram_error", FALLS),
+        falls_rule("gram_error"),
         where="law == 'disassortative' and negative_dims == 1",
-        control=True,
-        form="corrected",
+        form="beyond",
+        rivals=[CONSTANT],
     ),
 ]
 
@@ -138,7 +146,7 @@ def _named(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
 
 def draw_errors(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     ax, (rows, names) = cv.panels(figure)[0, 0], _named(rows)
-    rows = rows[(rows["role"] == "control") | ~rows.eval(COLLAPSED)]
+    rows = rows[rows["role"] == "check"]
     table = lines(ax, rows, "gram_error", "line", names, slopes=True)
     ax.set(xlabel="Vertices $n$", ylabel=r"Distance of the Gram matrix to $\mathrm{logit}\,w$")
     cv.legend_below(figure, columns=2)

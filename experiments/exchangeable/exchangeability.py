@@ -9,11 +9,13 @@ import pandas as pd
 import clsverify as cv
 
 from .common import CONTROL, diagonal, frequencies
-from .laws import MOST_DRAWS, NAMES, batch_sizes, dense_law, fresh, pattern_counts
+from .laws import MAX_DRAWS, NAMES, batch_sizes, dense_law, fresh, pattern_counts
+from .rules import of_batches
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "exchangeability": "A graph drawn from a graphon, fixed or random, is exchangeable: the block "
     "model, the infinite relational, Mondrian, latent feature and Gaussian-process models, and a "
@@ -22,10 +24,13 @@ CLAIMS = {
 METHODS = (
     "Each replicate counts the labelled patterns in a batch of graphs on n vertices, with the "
     "labels as drawn, and in an independent batch relabelled at random. The two have one law "
-    "exactly when isomorphic patterns are equally likely. A moment is divided by its closed form: "
+    "exactly when isomorphic patterns are equally likely. The control numbers the vertices of the "
+    "same graphs by degree. A moment is divided by its closed form: "
     "cells (1 + budget)², features α·H_n, classes Σ α/(α + i), or else P(X_12 = 1) = ∬w."
 )
 MEASURES = ["moment"]
+PATTERNS = 64
+"""Of six dyads. Three undirected vertices have only the first eight."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Parameters:
 
     def __post_init__(self) -> None:
         cv.check_count("n", self.n, least=3, most=4)
-        cv.check_count("draws", self.draws, most=MOST_DRAWS)
+        cv.check_count("draws", self.draws, most=MAX_DRAWS)
         if self.directed and self.n > 3:
             raise cv.Impossible("directed patterns are counted on 3 vertices only")
 
@@ -83,8 +88,10 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     rng = np.random.default_rng(seed)
     (drawn, moment), (other, other_moment) = _draw(p, rng), _draw(p, rng)
     shuffled = _relabel(other, rng.random((p.draws, p.n)).argsort(axis=1))
+    by_degree = _relabel(drawn, drawn.sum(axis=2).argsort(axis=1, kind="stable"))
+    stacks = {"drawn": drawn, "shuffled": shuffled, "by_degree": by_degree}
     counts = cv.spread(
-        drawn=pattern_counts(drawn, p.directed), shuffled=pattern_counts(shuffled, p.directed)
+        **{name: pattern_counts(stack, p.directed, PATTERNS) for name, stack in stacks.items()}
     )
     return cv.Outcome({"moment": (moment + other_moment) / 2, **counts})
 
@@ -93,6 +100,12 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(p.draws * (8e-6 if p.law == "gaussian_process" else 3e-6), 300 * p.draws)
 
 
+AS_DRAWN = {"the latent values are independent": "law != 'sorted'"}
+BY_DEGREE = cv.Rival(
+    "the same graphs, numbered by degree",
+    {f"drawn_{pattern}": f"by_degree_{pattern}" for pattern in range(PATTERNS)},
+    control=True,
+)
 CHECKS = [
     cv.Check(
         "exchangeability",
@@ -100,13 +113,19 @@ CHECKS = [
         "Isomorphic labelled patterns are equally likely.",
         cv.same_law_rule("drawn", "shuffled", tolerance=0.04),
         control=True,
+        kind="construction",
+        hypotheses=AS_DRAWN,
+        rivals=[BY_DEGREE],
     ),
     cv.Check(
         "exchangeability",
         "moment",
         "Each law meets the closed form of one of its moments.",
-        cv.near_rule("moment", 1, tolerance=0.03, exact=True),
+        of_batches(cv.near_rule, "moment", 1, tolerance=0.03, exact=True),
         control=True,
+        form="beyond",
+        kind="construction",
+        hypotheses=AS_DRAWN,
     ),
 ]
 

@@ -14,6 +14,7 @@ from .laws import NAMES, dense_law
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 METHODS = (
     "Each replicate draws one graph. A dense law draws n vertices. The sparse laws draw at a size "
     "that gives about n: time n/4 for the graphex exp(−x − y), time 1.1·√n for Caron and Fox's, "

@@ -8,12 +8,14 @@ import pandas as pd
 
 import clsverify as cv
 
-from .common import show_matrix, zeros_rule
+from .common import show_matrix
 from .laws import erdos_renyi, fresh
+from .rules import vector_rival, zeros_rule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "involution": "Sampling the neighbourhood of a random vertex gives local weak limits, which "
     "are involution invariant: moving the root along an edge does not change their law."
@@ -23,7 +25,9 @@ METHODS = (
     "for a and b from 1 to 5. Each replicate estimates it from neighbourhoods of radius 2 around "
     "uniform roots in one graph G(n, c/n), or from independent Poisson(c) branching trees, its "
     "limit. A finite graph is symmetric over all its roots by counting alone; a tree need not be. "
-    "The controls are the rooted binary tree, and a tree with geometric offspring of mean c."
+    "The controls count the same neighbourhoods as if the root moved to one uniform neighbour, "
+    "which divides M(a, b) by a; and are the rooted binary tree, and a tree with geometric "
+    "offspring of mean c."
 )
 MEASURES = ["largest_asymmetry", "largest_error"]
 NAMES = {
@@ -76,10 +80,15 @@ def limit(mean_degree: float) -> np.ndarray:
     return mean_degree * np.outer(poisson, poisson)
 
 
+def _asymmetry(mass: np.ndarray) -> np.ndarray:
+    rows, columns = np.triu_indices(DEGREES, 1)
+    return mass[..., rows, columns] - mass[..., columns, rows]
+
+
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
     degrees = _edge_degrees(p, np.random.default_rng(seed))
     mass = np.histogram2d(*degrees, bins=np.arange(DEGREES + 1) + 0.5)[0] / p.draws
-    asymmetry, error = (mass - mass.T)[np.triu_indices(DEGREES, 1)], mass - limit(p.mean_degree)
+    asymmetry, error = _asymmetry(mass), mass - limit(p.mean_degree)
     values = {"largest_asymmetry": np.abs(asymmetry).max(), "largest_error": np.abs(error).max()}
     vectors = cv.spread(mass=mass.ravel(), asymmetry=asymmetry, departure=error.ravel())
     return cv.Outcome(values | vectors)
@@ -90,21 +99,56 @@ def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(5e-7 * work, 200 * work)
 
 
+def _one_neighbour(rows: pd.DataFrame) -> np.ndarray:
+    """M(a, b)/a in each row."""
+    mass = cv.gather(rows, "mass").reshape(-1, DEGREES, DEGREES)
+    return mass / np.arange(1, DEGREES + 1)[:, None]
+
+
+def _departure_of_one_neighbour(rows: pd.DataFrame) -> np.ndarray:
+    closed_form = cv.gather(rows, "mass") - cv.gather(rows, "departure")
+    return _one_neighbour(rows).reshape(len(rows), -1) - closed_form
+
+
+ONE_NEIGHBOUR = "a move to one uniform neighbour"
+IS_LIMIT = {
+    "the graph is finite or a limit of finite ones": "graph in ('erdos_renyi', 'poisson_tree')"
+}
+FINITE = "graph == 'erdos_renyi'"
+SYMMETRY = cv.Check(
+    "involution",
+    "symmetry",
+    "M(a, b) = M(b, a) in the limit tree.",
+    zeros_rule("asymmetry", tolerance=0.01, jump=DEGREES),
+    where=f"not ({FINITE})",
+    control=True,
+    hypotheses=IS_LIMIT,
+    rivals=[
+        vector_rival(
+            ONE_NEIGHBOUR,
+            "asymmetry",
+            DEGREES * (DEGREES - 1) // 2,
+            lambda rows: _asymmetry(_one_neighbour(rows)),
+        )
+    ],
+)
 CHECKS = [
-    cv.Check(
-        "involution",
-        "symmetry",
-        "M(a, b) = M(b, a).",
-        zeros_rule("asymmetry", tolerance=0.01),
-        control=True,
+    SYMMETRY,
+    SYMMETRY._replace(
+        name="finite_symmetry",
+        statement="M(a, b) = M(b, a) in a finite graph, where both count the same edges.",
+        where=FINITE,
+        control=None,
+        kind="construction",
     ),
     cv.Check(
         "involution",
         "limit",
         "M(a, b) = c·Poi(a − 1)·Poi(b − 1): exactly on the tree, and to order 1/n in G(n, c/n).",
-        zeros_rule("departure", tolerance=0.01),
-        where="n >= 10000",
-        control=True,
+        cv.about_limit(zeros_rule("departure", 0.01, jump=DEGREES), explained=f"not ({FINITE})"),
+        form="beyond",
+        hypotheses=IS_LIMIT,
+        rivals=[vector_rival(ONE_NEIGHBOUR, "departure", DEGREES**2, _departure_of_one_neighbour)],
     ),
 ]
 
@@ -118,7 +162,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     }
     axes, tables = cv.panels(figure, 1, len(masses), aspect=1.05, sharey=True)[0], []
     for ax, (title, mass) in zip(axes, masses.items(), strict=True):
-        table = show_matrix(ax, mass, title, most=1.1 * closed.max())
+        table = show_matrix(ax, mass, title, black=1.1 * closed.max())
         tables.append(
             table.assign(
                 panel=title.replace("\n", " "), a=table.pop("row") + 1, b=table.pop("column") + 1

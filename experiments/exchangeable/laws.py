@@ -8,9 +8,9 @@ import numpy as np
 import clsverify as cv
 
 _ENTRIES_AT_ONCE = 2**18
-MOST_DENSE = 4096
+MAX_DENSE = 4096
 """The most vertices of a dense graph that a study draws many times."""
-MOST_DRAWS = 10**7
+MAX_DRAWS = 10**7
 
 NAMES = {
     "product": "Graphon $w = uv$",
@@ -82,9 +82,9 @@ def erdos_renyi(n: int, p: float, rng: np.random.Generator) -> Any:
     return cv.graph_from_edges(rng.integers(n, size=(hits, 2)), n)
 
 
-def pattern_counts(matrices: np.ndarray, directed: bool = False) -> np.ndarray:
+def pattern_counts(matrices: np.ndarray, directed: bool = False, length: int = 0) -> np.ndarray:
     """How often each labelled graph occurs in a stack; bit j of its number is its j-th dyad."""
     n = matrices.shape[-1]
     dyads = ~np.eye(n, dtype=bool) if directed else np.tri(n, k=-1, dtype=bool)
     codes = (matrices[:, dyads] > 0) @ 2 ** np.arange(dyads.sum())
-    return np.bincount(codes, minlength=2 ** dyads.sum())
+    return np.bincount(codes, minlength=max(2 ** dyads.sum(), length))

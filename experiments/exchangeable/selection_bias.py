@@ -9,11 +9,12 @@ import pandas as pd
 import clsverify as cv
 
 from .common import TARGET, lines
-from .laws import MOST_DENSE, dense_law, erdos_renyi, fresh
+from .laws import MAX_DENSE, dense_law, erdos_renyi, fresh
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "selection_bias": "k uniform vertices of a graph with n vertices and m edges hold "
     "m·k(k − 1)/(n(n − 1)) edges on average, so subsamples of a sparse graph tend to the empty "
@@ -42,8 +43,8 @@ class Parameters:
         cv.check_count("draws", self.draws, most=10**6)
         if self.k > self.n:
             raise cv.Impossible("k cannot exceed n")
-        if self.graph == "dense" and self.n > MOST_DENSE:
-            raise cv.Impossible(f"a dense input has at most {MOST_DENSE} vertices")
+        if self.graph == "dense" and self.n > MAX_DENSE:
+            raise cv.Impossible(f"a dense input has at most {MAX_DENSE} vertices")
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
@@ -66,6 +67,8 @@ def cost(p: Parameters) -> cv.Cost:
 
 
 DENSE = "graph == 'dense'"
+UNIFORM = {"the vertices are uniform": "sampler == 'vertices'"}
+SPARSE = UNIFORM | {"the input is sparse": "graph != 'dense'"}
 CHECKS = [
     cv.Check(
         "selection_bias",
@@ -73,21 +76,28 @@ CHECKS = [
         "A subsample holds m·k(k − 1)/(n(n − 1)) edges on average.",
         cv.near_rule("edges / expected", 1, tolerance=0.05, exact=True),
         control="sampler == 'walk'",
+        form="beyond",
         across=("n",),
+        kind="construction",
+        hypotheses=UNIFORM,
     ),
     cv.Check(
         "selection_bias",
         "rate",
         "The edges of a subsample of a sparse graph fall as 1/n.",
-        cv.slope_rule("edges", (-1.1, -0.9)),
+        cv.about_limit(cv.slope_rule("edges", (-1.1, -0.9))),
         control=DENSE,
+        form="beyond",
+        kind="construction",
+        hypotheses=SPARSE,
     ),
     cv.Check(
         "selection_bias",
         "empty",
-        "From n = 40·k² on, at least 90% of the subsamples of a sparse graph are empty.",
-        cv.mean_rule("empty", (0.9, np.inf)),
-        where="n >= 40 * k ** 2",
+        "The share of the subsamples of a sparse graph that are empty tends to 1.",
+        cv.limit_rule("empty", 1, tolerance=0.1),
+        control=DENSE,
+        hypotheses=SPARSE,
     ),
 ]
 

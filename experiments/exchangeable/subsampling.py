@@ -9,11 +9,13 @@ import pandas as pd
 import clsverify as cv
 
 from .common import lines
-from .laws import MOST_DENSE, MOST_DRAWS, dense_law, fresh, pattern_counts
+from .laws import MAX_DENSE, MAX_DRAWS, dense_law, fresh, pattern_counts
+from .rules import falls_rule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "subsampling": "As the population grows, k uniform vertices of it tend in law to a graph drawn "
     "from a graphon, and k uniform entries of a sequence to an independent sample, provided that "
@@ -26,6 +28,7 @@ METHODS = (
     "joined when both are 1: the share of ones swings between 1/3 and 2/3, so no limit exists, "
     "and the distance is taken to the law of a share of 1/2."
 )
+MEASURES = ["distance"]
 NAMES = {
     "sequence": "Bernoulli sequence",
     "product": "Graphon $w = uv$",
@@ -41,8 +44,8 @@ class Parameters:
     draws: int = 20_000
 
     def __post_init__(self) -> None:
-        cv.check_count("n", self.n, least=3, most=MOST_DENSE)
-        cv.check_count("draws", self.draws, most=MOST_DRAWS)
+        cv.check_count("n", self.n, least=3, most=MAX_DENSE)
+        cv.check_count("draws", self.draws, most=MAX_DRAWS)
 
 
 def limit(population: str) -> np.ndarray:
@@ -60,6 +63,18 @@ def limit(population: str) -> np.ndarray:
     return np.array([np.einsum("ab,ac,bc", *factors[pattern]) / 8 for pattern in bits])
 
 
+def rival_limit(population: str) -> np.ndarray:
+    """The same density, but independent edges; for the sequence, a Pólya urn of concentration 3."""
+    ones = (np.arange(8)[:, None] >> np.arange(3) & 1).sum(axis=1)
+    density = limit(population) @ ones / 3
+    if population != "sequence":
+        return density**ones * (1 - density) ** (3 - ones)
+    from scipy.special import beta
+
+    prior = 3 * density, 3 * (1 - density)
+    return beta(prior[0] + ones, prior[1] + 3 - ones) / beta(*prior)
+
+
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
     rng = np.random.default_rng(seed)
     if p.population == "sequence":
@@ -73,28 +88,37 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
             graph = dense_law(p.population).sample(p.n, seed=fresh(rng)).adjacency
         drawn = cv.UniformVertices(3).sample_many(graph, count=p.draws, seed=fresh(rng))
         counts = pattern_counts(drawn.adjacencies())
-    return cv.Outcome({"distance": np.abs(counts / p.draws - limit(p.population)).sum() / 2})
+    laws = {"distance": limit(p.population), "rival_distance": rival_limit(p.population)}
+    return cv.Outcome(
+        {name: np.abs(counts / p.draws - law).sum() / 2 for name, law in laws.items()}
+    )
 
 
 def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(4e-7 * p.draws + 4e-8 * p.n**2, 400 * p.draws + 40 * p.n**2)
 
 
+HAS_LIMIT = {"the limit exists": "population != 'oscillating'"}
 CHECKS = [
     cv.Check(
         "subsampling",
         "rate",
         "The distance from the law of the subsample to its limit falls as a power of n.",
-        cv.slope_rule("distance", (-np.inf, -0.25)),
+        falls_rule("distance"),
         control=True,
+        form="beyond",
+        hypotheses=HAS_LIMIT,
     ),
     cv.Check(
         "subsampling",
         "limit",
-        "From 512 vertices on, the law of the subsample is within 0.05 of its limit.",
-        cv.mean_rule("distance", (-np.inf, 0.05)),
-        where="n >= 512",
-        control="n >= 512",
+        "The law of the subsample tends to the graphon's, or to that of an independent sample.",
+        cv.limit_rule("distance", 0, tolerance=0.05),
+        control=True,
+        hypotheses=HAS_LIMIT,
+        rivals=[
+            cv.Rival("a law of equal density and other dependence", {"distance": "rival_distance"})
+        ],
     ),
 ]
 

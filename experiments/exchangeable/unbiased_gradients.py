@@ -9,12 +9,14 @@ import pandas as pd
 import clsverify as cv
 
 from . import enumeration as exact
-from .common import CONTROL, diagonal, zeros_rule
+from .common import CONTROL, diagonal
 from .laws import fresh
+from .rules import of_batches, zeros_rule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+VERSION = 1
 CLAIMS = {
     "unbiased_gradients": "An embedding such as node2vec minimises the expected loss on a random "
     "subgraph, and stochastic gradients from the same sampler are unbiased for that risk."
@@ -25,7 +27,9 @@ METHODS = (
     "subsamples. The exact gradient is found apart, by listing every possible subsample. The bias "
     "is their difference, over the largest entry of the exact gradient. The samplers are 4 uniform "
     "vertices; p-sampling at 0.3; a neighbourhood of radius 1; 3 uniform edges; a walk of 4 steps; "
-    "and node2vec's walk with p = 1/4, q = 4 and a window of 2. The last three add negatives."
+    "and node2vec's walk with p = 1/4, q = 4 and a window of 2. The last three add negatives. "
+    "The control holds the same minibatches to another sampler's risk: that of uniform edges for "
+    "the first three, and of uniform vertices for the rest."
 )
 MEASURES = ["largest_bias", "cosine", "risk_ratio"]
 NAMES = {
@@ -37,6 +41,7 @@ NAMES = {
     "node2vec": "node2vec",
 }
 BATCH = 64
+INDUCED = ("vertices", "p_sampling", "neighbourhood")
 
 
 @dataclass(frozen=True)
@@ -65,19 +70,25 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     drawn = [risk.estimate(vectors, count=BATCH, seed=fresh(rng)) for _ in range(p.draws)]
     value, mean = (np.mean(part, axis=0) for part in zip(*drawn, strict=True))
     true_value, true = exact.exact_risk(p.sampler if p.risk == "own" else p.risk, vectors)
+    other_value, other = exact.exact_risk("edges" if p.sampler in INDUCED else "vertices", vectors)
     mean, true = mean.ravel() / np.abs(true).max(), true.ravel() / np.abs(true).max()
     values = {
         "largest_bias": np.abs(mean - true).max(),
         "cosine": mean @ true / np.sqrt((mean @ mean) * (true @ true)),
         "risk_ratio": value / true_value,
+        "other_risk_ratio": value / other_value,
     }
-    return cv.Outcome(values | cv.spread(bias=mean - true, exact=true))
+    # The other gradient is scaled too, so that only its direction sets it apart.
+    other_bias = mean - other.ravel() / np.abs(other).max()
+    return cv.Outcome(values | cv.spread(bias=mean - true, exact=true, other_bias=other_bias))
 
 
 def cost(p: Parameters) -> cv.Cost:
     return cv.Cost(1e-3 * p.draws, 2e8, p.sampler)
 
 
+SAME_SAMPLER = {"the risk is the sampler's own": "risk == 'own' or sampler == 'vertices'"}
+OTHER_RISK = "another sampler's risk"
 CHECKS = [
     cv.Check(
         "unbiased_gradients",
@@ -85,12 +96,24 @@ CHECKS = [
         "The mean minibatch gradient is the gradient of the enumerated risk.",
         zeros_rule("bias", tolerance=0.05),
         control=True,
+        kind="construction",
+        hypotheses=SAME_SAMPLER,
+        rivals=[
+            cv.Rival(
+                OTHER_RISK,
+                {f"bias_{entry}": f"other_bias_{entry}" for entry in range(2 * exact.VERTICES)},
+                control=True,
+            )
+        ],
     ),
     cv.Check(
         "unbiased_gradients",
         "risk",
         "The mean minibatch loss is the enumerated risk.",
-        cv.near_rule("risk_ratio", 1, tolerance=0.04, exact=True),
+        of_batches(cv.near_rule, "risk_ratio", 1, tolerance=0.04, exact=True),
+        kind="construction",
+        hypotheses=SAME_SAMPLER,
+        rivals=[cv.Rival(OTHER_RISK, {"risk_ratio": "other_risk_ratio"}, control=True)],
     ),
 ]
 
