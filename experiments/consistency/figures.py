@@ -178,7 +178,9 @@ def _examples(rows: pd.DataFrame) -> pd.Series:
         & (rows["dim"] > 1)
         & rows["manifold"].isin(["euclidean", "hyperbolic", "sphere"])
     ]
-    order = fitted.assign(remote=np.abs(np.log(fitted["temperature"] / 0.5)), small=-fitted["n"])
+    order = fitted.assign(
+        remote=np.abs(np.log(cv.evaluate(fitted, "temperature") / 0.5)), small=-fitted["n"]
+    )
     order = order.sort_values(["remote", "small", "replicate"])
     first = order.drop_duplicates(["manifold", *cv.varying_keys(fitted, GRID)])
     return pd.Series(rows.index.isin(first.index), rows.index)

@@ -23,7 +23,7 @@ METHODS = (
 )
 SPACE_KEYS = [
     "n", "dim", "temperature", "temperature_exponent", "link", "density", "radius", "threshold",
-    "logit_bound", "logit_exponent",
+    "logit_bound", "logit_exponent", "mean_degree", "degree_exponent",
 ]  # fmt: skip
 COLUMNS = [
     "t_n", "v_n", "edge_density", "mean_degree_observed", "estimate", "loglik_true", "loglik_fit",
@@ -89,7 +89,14 @@ class Parameters:
 
 def standard_space(keys: Mapping[str, Any]) -> "cv.LatentSpace":
     """The space that a cell's keys, or a stored row, describe."""
-    given = {key: keys[key] for key in SPACE_KEYS if not pd.isna(keys.get(key))}
+    given = {key: keys.get(key) for key in SPACE_KEYS}
+    # A stored row keeps a formula in the key's own column, and its value in KEY_at_n.
+    given |= {
+        key: keys[f"{key}_at_n"]
+        for key in given
+        if isinstance(given[key], str) and f"{key}_at_n" in keys
+    }
+    given = {key: value for key, value in given.items() if not pd.isna(value)}
     return cv.LatentSpace.standard(keys["manifold"], **given)
 
 
@@ -123,7 +130,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     if p.positions == "fixed":
         fixed = cv.sample_positions(space, n=p.n, seed=p.positions_seed)
     sparse = p.mean_degree is not None
-    sample = cv.simulate(space, n=p.n, seed=graph_seed, positions=fixed)
+    sample = cv.simulate(space, n=p.n, seed=graph_seed, positions=fixed, sparse=sparse)
     graph, truth = sample.adjacency, sample.positions
     dyads = p.n * (p.n - 1) / 2
     edges = (graph.nnz if sparse else np.count_nonzero(graph)) / 2

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 VERSION = 1
 CLAIMS = {
-    "clt": "For an exchangeable graph, √n·(F_n − E f) tends in law to η·Z. Under a fixed graphon, η² = k²·Var E[h | U₁] for "
-    "the symmetrised function h of k vertices. Where η = 0 the statement still holds, but F_n "
-    "converges faster, and rescaled it need not be normal. Under a random graphon w the centre "
-    "must be E[f | w], and η is random."
+    "clt": "For an exchangeable graph, √n·(F_n − E f) tends in law to η·Z. Under a fixed "
+    "graphon, η² = k²·Var E[h | U₁] for the symmetrised function h of k vertices. Where η = 0 the "
+    "statement still holds, but F_n converges faster, and rescaled it need not be normal. Under a "
+    "random graphon w the centre must be E[f | w], and η is random."
 }
 METHODS = (
     "Each replicate draws a batch of graphs and finds each one's motif density, with the jackknife "

@@ -26,8 +26,8 @@ METHODS = (
     "which tends to zero exactly when F_n converges in probability. The objects are exponential "
     "sequences; graphs from w = uv, with edge and triangle density; a latent sphere, with its "
     "log-likelihood at the true positions; a stationary AR(1) sequence with ρ = 1/2, averaged over "
-    "shifts; the random graphon c·uv with c uniform; and Cauchy sequences, centred at their median. "
-    "The control averages the same objects over sets that do not grow: runs of 8 indices."
+    "shifts; the random graphon c·uv with c uniform; and Cauchy sequences, centred at their "
+    "median. The control averages the same objects over sets that do not grow: runs of 8 indices."
 )
 MEASURES = ["deviation", "given_graphon", "scaled_variance"]
 NAMES = {
