@@ -8,7 +8,7 @@ blocks:
   edges:
     grid: {average: edge, n: [16, 32, 64]}
   nonlocal:
-    grid: {average: nonlocal, beta: [1.1, 1.25, 1.4, 2.0, 3.0], n: [16, 32, 64, 128]}
+    grid: {average: nonlocal, beta: [1.1, 1.25, 1.35, 2.0, 3.0], n: [16, 32, 64, 128]}
   balanced:
     role: control
     pin: {average: balanced, beta: 2.0, n: [16, 32, 64], draws: 2000, replicates: 12}

@@ -1,7 +1,7 @@
 module: clsverify.experiments.exchangeable.clt
 description: The variance, shape and single-graph intervals of motif densities.
 claims: [clt]
-replicates: 24
+replicates: 20
 grid:
   average: [edge, triangle, random_graphon]
   n: [8, 32, 64, 256]

@@ -83,36 +83,37 @@ def _errors(p: Parameters, rng: np.random.Generator) -> tuple[np.ndarray, float]
     return errors, head**2 / p.n + zeta(2 * p.beta, p.n + 1)
 
 
-def eta_and_bound(p: Parameters) -> tuple[float, float] | None:
-    """η, and the slides' bound without its constant; None unless 0 < η < ∞."""
+def variances_and_bound(p: Parameters) -> tuple[float, float, float] | None:
+    """η², Var f, and the slides' bound without its constant; None unless 0 < η < ∞."""
     from scipy.special import zeta
 
     # Beyond k = n, a further term saves less than it costs.
     k = np.arange(1, p.n + 1)
     if p.average == "edge":
         # Swapping either end of the edge changes it by 2·(1/4 − 1/12) in mean square.
-        eta, rest = np.sqrt(1 / 12), np.where(k == 1, np.sqrt(1 / 3), 0)
+        variances, rest = (1 / 12, 3 / 16), np.where(k == 1, np.sqrt(1 / 3), 0)
     elif p.average == "nonlocal" and p.beta > 1:
-        eta, rest = zeta(p.beta), np.sqrt(2) * zeta(p.beta, k + 1)
+        variances = zeta(p.beta) ** 2, zeta(2 * p.beta)
+        rest = np.sqrt(2) * zeta(p.beta, k + 1)
     else:
         return None
-    return eta, (k**2 / np.sqrt(p.n) + rest).min()
+    return *variances, (k**2 / np.sqrt(p.n) + rest).min()
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
     errors, variance = _errors(p, np.random.default_rng(seed))
     values: dict[str, float | None] = {
         "eta_distance": None,
-        "half_eta_distance": None,
+        "naive_distance": None,
         "bound": None,
         "distance": normal_distance(errors / np.sqrt(variance)),
         "floor": NOISE_CONSTANT / np.sqrt(p.draws),
         "scaled_variance": p.n * np.mean(errors**2),
     }
-    if found := eta_and_bound(p):
-        eta, values["bound"] = found
-        values["eta_distance"] = normal_distance(np.sqrt(p.n) * errors / eta)
-        values["half_eta_distance"] = normal_distance(2 * np.sqrt(p.n) * errors / eta)
+    if found := variances_and_bound(p):
+        eta_squared, own_variance, values["bound"] = found
+        values["eta_distance"] = normal_distance(errors * np.sqrt(p.n / eta_squared))
+        values["naive_distance"] = normal_distance(errors * np.sqrt(p.n / own_variance))
     return cv.Outcome(values)
 
 
@@ -132,7 +133,7 @@ CHECKS = [
         "slides' bound.",
         cv.about_limit(cv.slope_rule("eta_distance / bound", (-np.inf, 0))),
         hypotheses=HYPOTHESES,
-        rivals=[cv.Rival("half of η", {"eta_distance": "half_eta_distance"}, control=True)],
+        rivals=[cv.Rival("Var f in place of η²", {"eta_distance": "naive_distance"}, control=True)],
         needs=["eta_distance"],
     ),
     cv.Check(

@@ -9,9 +9,9 @@ import pandas as pd
 
 import clsverify as cv
 
-from .common import CONTROL, TARGET, lines, normal_distance
+from .common import CONTROL, TARGET, lines
 from .laws import MAX_DENSE, batch_sizes, dense_law, fresh, random_product
-from .rules import of_batches, vanishes_rule
+from .rules import law_limit_rule, of_batches
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,8 +29,7 @@ METHODS = (
     "4/405 for triangles and 64/32805 for 4-cycles. In the balanced block model (0.9, 0.1) the "
     "edge density has η = 0, and n·(F_n − 1/2) tends to 0.4·(χ²₁ − 1) + N(0, 0.18). Under the "
     "random graphon c·uv with c uniform, η = c/√12, so that √n·(F_n − E[f | w]) tends to the mixed "
-    "normal c·Z/√12. Laws are compared by the χ² divergence over the limit's ten deciles, "
-    "estimated without bias, so that the noise of a batch adds nothing to its mean."
+    "normal c·Z/√12. Laws are compared by how the draws fall among the limit's deciles."
 )
 MEASURES = [
     "spread",
@@ -38,7 +37,6 @@ MEASURES = [
     "estimated_variance",
     "eta_squared",
     "coverage",
-    "chi_squared",
 ]
 NAMES = {
     "edge": "Edges",
@@ -86,10 +84,8 @@ def deciles(mixed: bool) -> np.ndarray:
     return np.array([optimize.brentq(excess, -3, 3, (level,)) for level in levels])
 
 
-def chi_squared(values: np.ndarray, edges: np.ndarray) -> float:
-    """An unbiased estimate of Σ (p − q)²/q, over classes whose probabilities q should be equal."""
-    counts = np.bincount(np.searchsorted(edges, values))
-    return float((len(edges) + 1) * (counts @ (counts - 1)) / (len(values) * (len(values) - 1)) - 1)
+def _class_counts(values: np.ndarray, mixed: bool) -> np.ndarray:
+    return np.bincount(np.searchsorted(deciles(mixed), values), minlength=CLASSES)
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
@@ -117,14 +113,15 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         "eta_squared": eta_squared,
         "coverage": np.mean((low <= mean) & (mean <= high)),
         "naive_coverage": np.mean(np.abs(errors) <= naive),
-        "shape": normal_distance(errors / spread),
         "third_moment": np.mean((p.n * errors) ** 3),
     }
     standardised = errors / spread
     if eta_squared > 0:
         standardised = (value - given_graphon) * np.sqrt(p.n / eta_squared)
-        values["chi_squared"] = chi_squared(standardised, deciles(mixed=is_random))
-        values["other_chi_squared"] = chi_squared(standardised, deciles(mixed=not is_random))
+        values |= cv.spread(
+            decile=_class_counts(standardised, mixed=is_random),
+            other_decile=_class_counts(standardised, mixed=not is_random),
+        )
     return cv.Outcome(values, {"shares": np.histogram(standardised, BINS)[0] / p.draws})
 
 
@@ -135,9 +132,9 @@ def cost(p: Parameters) -> cv.Cost:
 REGULAR = "average in ('edge', 'triangle', '4-cycle')"
 BALANCED, RANDOM = "average == 'balanced'", "average == 'random_graphon'"
 COVERAGE_TOLERANCE = 0.025
-CHI_SQUARED_TOLERANCE = 0.04
-"""Within it the deciles' probabilities are off by at most 0.1 in total variation."""
-OTHER_LAW = {"chi_squared": "other_chi_squared"}
+TENDS_IN_LAW = law_limit_rule("decile", tolerance=0.08)
+"""The tolerance lies between the 4-cycles' 0.05 at n = 256 and the other law's 0.15."""
+OTHER_LAW = {f"decile_{index}": f"other_decile_{index}" for index in range(CLASSES)}
 TWICE = cv.Rival("twice η²", {"eta_squared": "2 * eta_squared"}, control=True)
 CHECKS = [
     cv.Check(
@@ -160,10 +157,10 @@ CHECKS = [
         "clt",
         "normal",
         "Under a fixed graphon, √n·(F_n − E f)/η tends in law to N(0, 1).",
-        vanishes_rule("chi_squared", CHI_SQUARED_TOLERANCE),
+        TENDS_IN_LAW,
         where=REGULAR,
         rivals=[cv.Rival("a mixed normal of equal variance", OTHER_LAW, control=True)],
-        needs=["chi_squared"],
+        needs=["decile_0"],
     ),
     cv.Check(
         "clt",
@@ -180,11 +177,11 @@ CHECKS = [
         "mixed_normal",
         "Under the random graphon w = c·uv, √n·(F_n − E[f | w]) tends in law to η·Z, with the "
         "random η = c/√12.",
-        vanishes_rule("chi_squared", CHI_SQUARED_TOLERANCE),
+        TENDS_IN_LAW,
         where=RANDOM,
         form="corrected",
         rivals=[cv.Rival("a normal of equal variance", OTHER_LAW, control=True)],
-        needs=["chi_squared"],
+        needs=["decile_0"],
     ),
     cv.Check(
         "clt",

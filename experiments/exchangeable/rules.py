@@ -51,23 +51,42 @@ def at_largest(rule: "cv.Rule", explained: Any = False) -> "cv.Rule":
     return cv.about_limit(cv.Rule(text, decide, ("n",)), explained)
 
 
-def vanishes_rule(y: str, tolerance: float) -> "cv.Rule":
-    """An unbiased estimate of a distance, which may be negative, tends to zero as n grows."""
-    small = cv.mean_rule(y, (-np.inf, tolerance), skewness=1.0)
-    limit = at_largest(small)
+def law_limit_rule(counts: str, tolerance: float) -> "cv.Rule":
+    """A law tends to its limit as n grows. ``counts`` is `spread` over the limit's quantile classes.
+
+    The total variation is the largest excess of any set of classes. Hoeffding's inequality for
+    each set bounds it from both sides, whatever the number of draws.
+    """
+
+    def distance(rows: pd.DataFrame, n: int, outside: float) -> tuple[float, float, float]:
+        """The estimate at this n, with its lower and upper limits."""
+        pooled = cv.gather(rows[rows["n"] == n], counts).sum(axis=0)
+        estimate = np.abs(pooled / pooled.sum() - 1 / len(pooled)).sum() / 2
+        below, above = np.sqrt(
+            np.log(np.array([2 ** len(pooled), 1]) / outside) / (2 * pooled.sum())
+        )
+        return estimate, max(estimate - below, 0), estimate + above
 
     def decide(rows: pd.DataFrame) -> cv.Finding:
-        found = limit.decide(rows)
-        if found.verdict != "supported":
-            return found
-        sizes = rows["n"]
-        first = cv.mean_interval(rows.loc[sizes == sizes.min(), y], skewness=1.0)[0]
-        last = cv.mean_interval(rows.loc[sizes == sizes.max(), y], skewness=1.0)[1]
-        evidence = f"{found.evidence}; at least {first:.3g} at n = {sizes.min()}"
-        return cv.Finding("supported" if last < first else "inconclusive", evidence, found.margin)
+        sizes = sorted(rows["n"].unique())
+        if len(sizes) < 3:
+            return cv.Finding("inconclusive", "a limit needs three values of n")
+        found = {n: distance(rows, n, SUPPORT) for n in sizes}
+        (_, first_low, _), (_, low, high) = found[sizes[0]], found[sizes[-1]]
+        listed = ", ".join(f"{found[n][0]:.3g} at n = {n}" for n in sizes)
+        evidence = f"total variation {listed}; at the last, {low:.3g} to {high:.3g} (95% limits)"
+        margin = cv.relative_gap(low, tolerance)
+        if distance(rows, sizes[-1], REFUTE)[1] > tolerance:
+            return cv.Finding("refuted", evidence, margin)
+        supported = high <= tolerance and high <= first_low / 2
+        return cv.Finding("supported" if supported else "inconclusive", evidence, margin)
 
-    text = f"{limit.text} Support also needs that interval to lie below the one at the smallest n."
-    return cv.Rule(text, decide, ("n",))
+    text = (
+        f"Supported if, from the smallest to the largest of three or more sizes, the total "
+        f"variation between {counts} and equal shares has at least halved and fallen below "
+        f"{tolerance:g}, by its 95% limits; refuted if at the largest it exceeds that, at p < 1e-5."
+    )
+    return cv.about_limit(cv.Rule(text, decide, ("n",)))
 
 
 def zeros_rule(name: str, tolerance: float, jump: float = 0.0) -> "cv.Rule":

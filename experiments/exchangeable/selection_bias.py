@@ -10,6 +10,7 @@ import clsverify as cv
 
 from .common import TARGET, lines
 from .laws import MAX_DENSE, dense_law, erdos_renyi, fresh
+from .rules import at_largest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,8 +95,8 @@ CHECKS = [
     cv.Check(
         "selection_bias",
         "empty",
-        "The share of the subsamples of a sparse graph that are empty tends to 1.",
-        cv.limit_rule("empty", 1, tolerance=0.1),
+        "The share of the subsamples of a sparse graph that are empty tends to 1: here, past 90%.",
+        at_largest(cv.mean_rule("empty", (0.9, np.inf))),
         control=DENSE,
         hypotheses=SPARSE,
     ),

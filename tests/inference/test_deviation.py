@@ -8,10 +8,10 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import MANIFOLDS, draw, dyads
-from scipy import optimize
+from scipy import optimize, sparse
 
 import clsverify as cv
-from clsverify.inference.deviation import certificate
+from clsverify.inference.deviation import annealer, certificate, sparse_cut
 
 MAXCUT = Path(__file__).parents[3] / "shared" / "data" / "maxcut"
 
@@ -93,6 +93,49 @@ def test_a_very_sparse_residual_is_solved_exactly():
     residual[np.arange(0, 40, 2), np.arange(1, 40, 2)] = np.resize([0.5, -1e-3], 20)
     bracket = cv.sup_deviation(residual + residual.T, space)
     assert bracket.lower == pytest.approx(bracket.trivial, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_cut_of_a_long_lattice_is_that_of_the_transfer_matrix(seed):
+    width, length, rng = 7, 90, np.random.default_rng(seed)
+    along, across = rng.choice([-1.0, 1.0], (2, length, width))
+    spins = np.array(list(itertools.product([-1, 1], repeat=width)))
+    best = np.zeros(len(spins))
+    for row in range(length):
+        if row:
+            best = (best[:, None] + (spins * along[row]) @ spins.T).max(axis=0)
+        best += (spins[:, 1:] * spins[:, :-1]) @ across[row, 1:]
+    n = width * length
+    nodes, weights = np.arange(n).reshape(length, width), np.zeros((n, n))
+    weights[nodes[1:], nodes[:-1]] = along[1:]
+    weights[nodes[:, 1:], nodes[:, :-1]] = across[:, 1:]
+    space = cv.LatentSpace.standard("sphere", n=n)
+    found = cv.sup_deviation(weights + weights.T, space, side="above", certify=False)
+    assert found.lower * n * (n - 1) / 2 / space.logit_bound == pytest.approx(best.max())
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 999))
+def test_partition_crossover_finds_the_best_of_all_mixtures(seed):
+    rng = np.random.default_rng(seed)
+    weights = np.triu(rng.standard_normal((10, 10)) * (rng.random((10, 10)) < 0.3), 1)
+    first, second = rng.choice([-1.0, 1.0], (2, 10))
+    # A mixture changes all of a connected set of differing nodes, or none.
+    every = np.array(list(itertools.product([False, True], repeat=10)))
+    values = []
+    for side in (first != second, first == second):
+        p, q = np.nonzero(weights * np.outer(side, side))
+        flips = every[~every[:, ~side].any(axis=1) & (every[:, p] == every[:, q]).all(axis=1)]
+        values += [signs @ weights @ signs for signs in np.where(flips, -first, first)]
+    child = sparse_cut.partition_crossover(sparse.coo_array(weights), first, second)
+    assert child @ weights @ child == pytest.approx(max(values))
+
+
+def test_few_sizes_are_compiled_and_none_is_padded_much():
+    sizes = np.array([annealer.padded_size(n) for n in range(2, 16_385)])
+    assert len(set(sizes)) == 24
+    assert (sizes >= np.arange(2, 16_385)).all()
+    assert (sizes[511:] < 1.25 * np.arange(513, 16_385)).all()
 
 
 @pytest.mark.parametrize("size", [0, 1e-200, 1e200])
