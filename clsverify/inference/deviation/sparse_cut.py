@@ -28,6 +28,8 @@ _REPLICAS = 32
 """Two of the widest vectors, so that reading a neighbour's place is shared by many."""
 _SWEEPS_PER_NODE, _MAX_SWEEPS = 8, 5000
 """With these the worst of the planar benchmark's cuts is well above its target."""
+_FULL_SEARCH_DEGREE = 12
+"""A denser matrix gets fewer sweeps, so that its search takes no longer."""
 _HOT, _COLD = 0.7, 0.12
 """Annealing temperatures, in units of a typical row's length, chosen on pilot instances."""
 _QUENCH_SHARE = 4
@@ -107,7 +109,8 @@ def _annealed_replicas(
         padded(weights.data, entries),
     )
     spins = padded(rng.choice(np.float32([-1, 1]), (n, _REPLICAS)), (capacity, _REPLICAS))
-    sweeps = math.ceil(effort * min(_MAX_SWEEPS, _SWEEPS_PER_NODE * n))
+    share = min(1, _FULL_SEARCH_DEGREE * n / weights.nnz)
+    sweeps = math.ceil(effort * share * min(_MAX_SWEEPS, _SWEEPS_PER_NODE * n))
     noise = rng.standard_exponential(2 * _NOISE_ROWS * _REPLICAS, np.float32)
     offsets = rng.integers(_NOISE_ROWS * _REPLICAS, size=_MAX_SWEEPS, dtype=np.int32)
     for temperatures, length in (
