@@ -68,7 +68,7 @@ def annealer(seed: int) -> Rows:
         # Its annealing alone is timed, without the building of its model.
         seconds = found.info["timing"]["sampling_ns"] / 8e9
         yield {
-            "solver": f"dwave, {label}, {sweeps} sweeps" + " (still short)" * int(value < goal),
+            "solver": f"dwave, {label}, {sweeps} sweeps{' (still short)' if value < goal else ''}",
             "value": f"{value:.4f}",
             "seconds": seconds,
             "times slower": seconds / mine,

@@ -2,7 +2,7 @@
 
     python benchmarks/planar_cuts.py [SEED]
 
-The annealer takes about ten seconds for each thousand nodes.
+The annealer takes about four seconds for each thousand nodes.
 """
 
 import sys

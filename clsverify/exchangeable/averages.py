@@ -15,27 +15,47 @@ from .motifs import local_densities, motif_size
 from .samplers.induced import distinct_tuples
 
 _TUPLES_AT_ONCE = 2**16
-_LEAST_PER_VERTEX = 16
+_MIN_PER_VERTEX = 16
+"""Sampled tuples through one vertex: enough to tell its own effect from their noise."""
 
 
 class GroupAverage(NamedTuple):
-    """A group average F_n and its errors. For a stack of graphs each number is an array."""
+    """A group average F_n and its errors. For a stack of graphs each number is an array.
+
+    Attributes
+    ----------
+    value : float
+        F_n.
+    eta : float
+        The jackknife estimate of η, the standard deviation of √n·(F_n − E f).
+    standard_error : float
+        Of ``value`` as an estimate of E f: η/√n and ``sampling_error`` together.
+    sampling_error : float
+        Of ``value`` as an estimate of F_n: zero if every tuple was counted.
+    is_density : bool
+        Whether ``value`` is the density of a motif.
+    """
 
     value: Any
     eta: Any
-    """The jackknife estimate of η, the standard deviation of √n·(F_n − E f)."""
     standard_error: Any
-    """Of ``value`` as an estimate of E f: η/√n and ``sampling_error`` together."""
     sampling_error: Any
-    """Of ``value`` as an estimate of F_n: zero if every tuple was counted."""
     is_density: bool = False
-    """Whether ``value`` is the density of a motif."""
 
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """A normal confidence interval for E f; under a random graphon w, for E[f | w].
 
         A motif's density is skewed, so its interval is made on the logit scale, and is NaN at a
         density of 0 or 1. Where η is zero, as in an Erdős–Rényi graph, the interval is too wide.
+
+        Parameters
+        ----------
+        level : float
+            The probability with which it should cover.
+
+        Returns
+        -------
+        low, high : float
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie strictly between 0 and 1, not {level}")
@@ -57,11 +77,31 @@ def group_average(
 ) -> GroupAverage:
     """F_n(f, X) = Σ_φ f(φX)/n!, over the permutations φ of n vertices, for f of the first ``k``.
 
-    ``f`` may name a motif (see `count_motifs`), whose density is then exact; ``data`` may then be
-    a stack of graphs. Otherwise ``f`` maps a stack of (k, k) submatrices of a square matrix, or of
-    k entries of a sequence, to one number each. It is averaged over all ordered k-tuples if there
-    are at most ``samples``, and otherwise over about that many random ones. If f is the same on
-    all of those, they say nothing of its spread, and the errors are NaN.
+    Parameters
+    ----------
+    data : array_like, sparse matrix or networkx graph
+        A graph or a sequence; with a motif, also a stack of graphs.
+    f : str or callable
+        A motif (see `count_motifs`), whose density is then exact. Or a function that maps a stack
+        of (k, k) submatrices, or of k entries of a sequence, to one number each.
+    k : int, optional
+        The number of vertices that a function reads.
+    samples : int
+        A function is averaged over all ordered k-tuples if there are at most so many, and otherwise
+        over about so many random ones. If it is the same on all of those, the errors are NaN.
+    seed : int
+        Seeds every random draw.
+
+    Returns
+    -------
+    GroupAverage
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    >>> round(float(cv.group_average(path, "edge").value), 3)
+    0.667
     """
     if isinstance(f, str):
         if k not in (None, motif_size(f)):
@@ -94,7 +134,7 @@ def _validate(data: Any) -> Any:
 
 def _evaluate(data: Any, f: Callable[[np.ndarray], Any], tuples: np.ndarray) -> np.ndarray:
     values = []
-    for part in np.array_split(tuples, -(-len(tuples) // _TUPLES_AT_ONCE)):
+    for part in np.array_split(tuples, math.ceil(len(tuples) / _TUPLES_AT_ONCE)):
         if data.ndim == 1:
             pieces = data[part]
         else:
@@ -128,10 +168,11 @@ def _sampled(
 ) -> GroupAverage:
     """Tuples are drawn in groups through one vertex each, which estimates its local mean."""
     n = data.shape[0]
-    anchors = min(n, samples // _LEAST_PER_VERTEX)
+    anchors = min(n, samples // _MIN_PER_VERTEX)
     anchor = rng.choice(n, anchors, replace=False).repeat(samples // anchors)[:, None]
     others = distinct_tuples(n - 1, k - 1, len(anchor), rng)
-    tuples = rng.permuted(np.hstack([anchor, others + (others >= anchor)]), axis=1)
+    others = np.where(others >= anchor, others + 1, others)
+    tuples = rng.permuted(np.hstack([anchor, others]), axis=1)
     values = _evaluate(data, f, tuples).reshape(anchors, -1)
     if np.ptp(values) == 0:
         return GroupAverage(values.mean(), np.nan, np.nan, np.nan)

@@ -17,17 +17,34 @@ from .samplers.sampler import Subsampler
 
 # The step size is applied apart from it, so that one compiled step serves every schedule.
 _ADAM = optax.adam(1.0, b1=0.5, b2=0.99, eps=1e-12)
-_LEAST_VISITS = 256
+_MIN_VISITS = 256
+"""The fewest vertices in a default minibatch, so that a small graph's steps are not all noise."""
+_PILOT_SUBSAMPLES = 32
+_START_WIDTH = 0.3
+"""Over √dim. Products start near zero, and the vectors far enough from the saddle there."""
+_RATE_SCALE = 2.5
+"""Over √(dim·steps): Adam's steps then add up to vectors of a few units."""
 
 
 class Embedding(NamedTuple):
+    """What `embed` learnt.
+
+    Attributes
+    ----------
+    vectors : numpy.ndarray
+        (n, dim). Only their products mean anything: any rotation of them is as good.
+    negative_dims : int
+        How many of the last coordinates subtract in a product.
+    losses : numpy.ndarray
+        The risk on each step's minibatch, before that step.
+    predictor : Predictor or None
+        With its trained parameters, if there were labels.
+    """
+
     vectors: np.ndarray
-    """(n, dim). Only their products mean anything: any rotation of them is as good."""
     negative_dims: int
     losses: np.ndarray
-    """The risk on each step's minibatch, before that step."""
     predictor: Predictor | None = None
-    """With its trained parameters."""
 
     def scores(self, pairs: Any) -> np.ndarray:
         """The inner products of these (m, 2) pairs of vertices."""
@@ -68,13 +85,45 @@ def embed(
 ) -> Embedding:
     """Vectors that minimise the `EmpiricalRisk` of a sampler and a loss (Veitch et al., 2019).
 
-    ``labels`` holds a class from 0 up for each vertex, or any number for your own ``predictor``,
-    and NaN where unknown. Each labelled vertex of a subsample adds ``label_weight`` times the
-    predictor's loss to the risk.
+    The work is in float32.
 
-    A step takes ``batch`` subsamples: by default enough to hold about n vertices. It is Adam's,
-    falling linearly from ``learning_rate`` (by default 2.5/√(dim·steps)) to zero, unless you give
-    an optax ``optimizer``. The work is in float32.
+    Parameters
+    ----------
+    graph : array_like, sparse matrix or networkx graph
+        The graph to embed.
+    sampler : Subsampler
+        Defines the risk, and draws the minibatches.
+    dim : int
+        The length of each vector.
+    loss, negatives, negative_dims
+        As for `EmpiricalRisk`.
+    labels : array_like, optional
+        For each vertex a class from 0 up, or any number for your own ``predictor``; NaN if unknown.
+    predictor : Predictor, optional
+        By default multinomial logistic regression.
+    label_weight : float
+        Each labelled vertex of a subsample adds this times the predictor's loss to the risk.
+    steps : int
+        The number of gradient steps.
+    batch : int, optional
+        The subsamples in a step: by default enough to hold about n vertices.
+    learning_rate : float, optional
+        Adam's first step size, which falls linearly to zero. By default 2.5/√(dim·steps).
+    optimizer : optax.GradientTransformation, optional
+        Takes the place of Adam and of ``learning_rate``.
+    seed : int
+        Seeds every random draw.
+
+    Returns
+    -------
+    Embedding
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> graph = cv.BlockModel.balanced(0.8, 0.2).sample(40, seed=0).adjacency
+    >>> cv.embed(graph, cv.UniformVertices(8), dim=2, steps=20).vectors.shape
+    (40, 2)
     """
     risk = EmpiricalRisk(
         graph, sampler, loss=loss, negatives=negatives, negative_dims=negative_dims
@@ -94,8 +143,8 @@ def embed(
         raise InputError("a predictor needs labels")
 
     start = (
-        0.3 / dim**0.5 * (rng.random((n, dim), np.float32) - 0.5),
-        predictor and predictor.parameters,
+        _START_WIDTH / dim**0.5 * (rng.random((n, dim), np.float32) - 0.5),
+        None if predictor is None else predictor.parameters,
     )
     parameters = jax.device_put(jax.tree.map(lambda x: np.array(x, np.float32), start))
     state, losses = jax.jit(optimizer.init)(parameters), []
@@ -113,9 +162,9 @@ def embed(
     history = np.array(jax.device_get(losses), float)
     if not (np.isfinite(vectors).all() and np.isfinite(history).all()):
         raise InputError("training diverged: lower the learning rate, or check the loss")
-    return Embedding(
-        vectors, negative_dims, history, predictor and predictor._replace(parameters=trained)
-    )
+    if predictor is not None:
+        predictor = predictor._replace(parameters=trained)
+    return Embedding(vectors, negative_dims, history, predictor)
 
 
 def node2vec(
@@ -124,6 +173,21 @@ def node2vec(
     """`embed` with node2vec's sampler and loss: second-order walks, skip-gram pairs, negatives.
 
     Each vertex has one vector, where word2vec keeps a second for its role as context.
+
+    Parameters
+    ----------
+    graph : array_like, sparse matrix or networkx graph
+        The graph to embed.
+    dim : int
+        The length of each vector.
+    p, q, window
+        As for `RandomWalk`. A walk has three windows' steps, and at least 15.
+    **options
+        Passed to `embed`.
+
+    Returns
+    -------
+    Embedding
     """
     check_count("window", window)
     return embed(graph, RandomWalk(max(15, 3 * window), window, p, q), dim, **options)
@@ -149,15 +213,16 @@ def _rates(steps: int, dim: int, learning_rate: float | None, optimizer: Any) ->
         if learning_rate is not None:
             raise InputError("give learning_rate or optimizer, not both")
         return np.ones(steps, np.float32)
-    learning_rate = 2.5 / np.sqrt(dim * steps) if learning_rate is None else learning_rate
+    if learning_rate is None:
+        learning_rate = _RATE_SCALE / np.sqrt(dim * steps)
     check_positive("learning_rate", learning_rate)
     return np.linspace(learning_rate, 0, steps, endpoint=False, dtype=np.float32)
 
 
 def _default_batch(minibatches: Minibatches, rng: np.random.Generator) -> int:
     """An update touches all n vectors, so a smaller minibatch would save little."""
-    size = minibatches.draw_subsamples(32, rng).vertex_counts.mean()
-    return int(np.ceil(max(minibatches.n, _LEAST_VISITS) / max(size, 1)))
+    size = minibatches.draw_subsamples(_PILOT_SUBSAMPLES, rng).vertex_counts.mean()
+    return int(np.ceil(max(minibatches.n, _MIN_VISITS) / max(size, 1)))
 
 
 def _supervision(

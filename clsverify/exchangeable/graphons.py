@@ -14,14 +14,22 @@ from ..models.graphs import simple_graph
 from .laws.graphon import BlockModel
 from .laws.law import MAX_ENTRIES, DenseLaw, mirror
 
-_MOST_ROUNDS = 50
+_MAX_ROUNDS = 50
 
 
 class GraphonEstimate(NamedTuple):
+    """A graphon estimated from one graph.
+
+    Attributes
+    ----------
+    law : DenseLaw
+        ``law.sample(n, seed=)`` resamples a graph of any size.
+    latents : numpy.ndarray
+        The latent value under ``law`` of each observed vertex: its block, or its own number.
+    """
+
     law: DenseLaw
-    """``law.sample(n, seed=)`` resamples a graph of any size."""
     latents: np.ndarray
-    """The latent value under ``law`` of each observed vertex: its block, or its own number."""
 
     def probabilities(self) -> np.ndarray:
         """The estimated edge probabilities among the observed vertices, with a zero diagonal."""
@@ -54,18 +62,51 @@ def threshold_graphon(graph: Any, threshold: float | None = None) -> GraphonEsti
     """Singular value thresholding (after Chatterjee, 2015), plus a constant.
 
     The constant restores the observed number of edges, before clipping to [0, 1].
-    The default ``threshold`` is 2.01·√max d(1 − d/n) over the degrees d, just above the largest
-    singular value that edge noise gives. On a dense graph it is at most Chatterjee's.
+
+    Parameters
+    ----------
+    graph : array_like, sparse matrix or networkx graph
+        A simple graph.
+    threshold : float, optional
+        By default 2.01·√max d(1 − d/n) over the degrees d, just above the largest singular value
+        that edge noise gives, and at most Chatterjee's.
+
+    Returns
+    -------
+    GraphonEstimate
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> graph = cv.BlockModel.balanced(0.8, 0.2).sample(100, seed=0).adjacency
+    >>> cv.threshold_graphon(graph).law.sample(300, seed=1).adjacency.shape
+    (300, 300)
     """
     values, vectors, offset = thresholded_eigenpairs(simple_graph(graph), threshold)
     return GraphonEstimate(SpectralGraphon(offset, values, vectors), np.arange(len(vectors)))
 
 
 def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) -> GraphonEstimate:
-    """A block model with at most so many ``blocks``, numbered by falling mean degree.
+    """A block model fitted by likelihood, with its blocks numbered by falling mean degree.
 
-    Each of the ``starts`` clusters the leading eigenvectors, then moves every vertex to its
-    likeliest block until none moves. The likeliest labelling met is kept: a local optimum.
+    Each start clusters the leading eigenvectors, then moves every vertex to its likeliest block
+    until none moves (classification EM). The likeliest labelling met is kept: a local optimum.
+
+    Parameters
+    ----------
+    graph : array_like, sparse matrix or networkx graph
+        A simple graph.
+    blocks : int
+        The greatest number of blocks.
+    starts : int
+        The number of starts.
+    seed : int
+        Seeds every random draw.
+
+    Returns
+    -------
+    GraphonEstimate
+        Its law is a `BlockModel`.
     """
     matrix = simple_graph(graph).astype(float)
     check_count("blocks", blocks, most=matrix.shape[0])
@@ -73,7 +114,7 @@ def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) 
     values, vectors = leading_eigenpairs(matrix, blocks)
     points = vectors[:, :blocks] * values[:blocks]
     rng = generator(seed)
-    fits = [_climb(matrix, _cluster(points, blocks, rng)) for _ in range(starts)]
+    fits = [_classification_em(matrix, _cluster(points, blocks, rng)) for _ in range(starts)]
     _, labels, rates = max(fits, key=lambda fit: fit[0])
     sizes = np.bincount(labels)
     order = np.argsort(-rates @ sizes, kind="stable")
@@ -82,7 +123,7 @@ def fit_block_model(graph: Any, blocks: int, *, starts: int = 8, seed: int = 0) 
 
 
 def _cluster(points: np.ndarray, blocks: int, rng: np.random.Generator) -> np.ndarray:
-    """The nearest of centres seeded as in k-means++; `_climb` does the rest."""
+    """The nearest of centres seeded as in k-means++; `_classification_em` does the rest."""
     labels, nearest = np.zeros(len(points), int), np.full(len(points), np.inf)
     for block in range(blocks):
         if not nearest.any():
@@ -94,11 +135,13 @@ def _cluster(points: np.ndarray, blocks: int, rng: np.random.Generator) -> np.nd
     return labels
 
 
-def _climb(matrix: sparse.csr_array, labels: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+def _classification_em(
+    matrix: sparse.csr_array, labels: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
     """The best log-likelihood met, with its labels and block matrix."""
     best = (-np.inf, labels, np.empty(0))
     member = links = np.zeros((len(labels), labels.max() + 1))
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         # Few vertices move in a round, and only their edges are counted again.
         change = np.eye(member.shape[1])[labels] - member
         moved = np.flatnonzero(change.any(axis=1))

@@ -12,7 +12,9 @@ from .samplers.sampler import Subsampler, Subsamples, check_drawn, positions_wit
 _BLOCK_SPEEDUP = 40
 """About how many pairs inside a matrix product cost as much as one pair on its own."""
 _GROUP = 8
+"""The vertices that serve as one another's noise."""
 _NOISE_EXPONENT = 0.75
+"""As in word2vec."""
 
 
 class Pairs(NamedTuple):
@@ -55,7 +57,8 @@ class Minibatches:
         self.edges_seen += len(drawn.edges)
         wanted = sizes @ (sizes - 1) // 2 if self.with_non_edges else len(drawn.edges)
         # Once given up, blocks stay so: going back and forth would compile both forms.
-        self._in_blocks &= count * sizes.max() ** 2 <= _BLOCK_SPEEDUP * wanted or not wanted
+        if wanted and count * sizes.max() ** 2 > _BLOCK_SPEEDUP * wanted:
+            self._in_blocks = False
         pairs = [self._blocks(drawn) if self._in_blocks else self._listed(drawn)]
         if self.negatives:
             pairs.append(self._noise_pairs(drawn, rng))
@@ -96,7 +99,7 @@ class Minibatches:
         room = self._padded("list", len(ends), spare=0.1)
         vertices = _pad(drawn.vertices[ends], room, np.int32)
         weights = _pad(np.column_stack([linked, 1 - linked]) / len(drawn), room, np.float32)
-        return Pairs(vertices, *weights.T)
+        return Pairs(vertices, linked=weights[:, 0], unlinked=weights[:, 1])
 
     def _noise_pairs(self, drawn: Subsamples, rng: np.random.Generator) -> Pairs:
         """Each end of an edge meets negatives/2 noise vertices, in expectation.

@@ -13,7 +13,7 @@ from ..models.graphs import orient_by_degree, simple_graph
 _SIZES = {"edge": 2, "triangle": 3, "4-cycle": 4}
 _DENSE_SPEEDUP = 500
 """About how many dense multiplications cost as much as one sparse one."""
-_MOST_DENSE = 2**14
+_MAX_DENSE = 2**14
 _PATHS_AT_ONCE = 2**24
 
 
@@ -29,10 +29,26 @@ def motif_size(motif: str) -> int:
 
 
 def count_motifs(graph: Any, motif: str) -> Any:
-    """The number of copies, induced or not, of a motif in a graph, or in each of a stack of graphs.
+    """The number of copies, induced or not, of a motif.
 
-    ``motif`` is ``"edge"``, ``"triangle"``, ``"4-cycle"``, or ``"2-star"`` to ``"9-star"``.
-    The result is a float, and exact below 2**53.
+    Parameters
+    ----------
+    graph : array_like, sparse matrix or networkx graph
+        A simple graph, or a stack of them.
+    motif : str
+        ``"edge"``, ``"triangle"``, ``"4-cycle"``, or ``"2-star"`` to ``"9-star"``.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        One count for each graph, exact below 2**53.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> complete = cv.BlockModel([[1]]).sample(5, seed=0).adjacency
+    >>> int(cv.count_motifs(complete, "triangle"))
+    10
     """
     return _copies_at_vertices(graph, motif).sum(axis=-1) / motif_size(motif)
 
@@ -57,7 +73,7 @@ def _copies_at_vertices(graph: Any, motif: str) -> np.ndarray:
         as_leaf = _neighbour_sums(graph, special.comb(degrees - 1, leaves - 1).round())
         return special.comb(degrees, leaves).round() + as_leaf
     n = graph.shape[-1]
-    if sparse.issparse(graph) and n <= _MOST_DENSE and n**3 < _DENSE_SPEEDUP * degrees @ degrees:
+    if sparse.issparse(graph) and n <= _MAX_DENSE and n**3 < _DENSE_SPEEDUP * degrees @ degrees:
         graph = graph.toarray()
     if motif == "triangle":
         return _triangles(graph)

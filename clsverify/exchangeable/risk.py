@@ -17,7 +17,8 @@ from .samplers.sampler import Subsampler
 Loss = Callable[[Any, Any], Any]
 """``loss(scores, target)``, entry by entry in JAX; the target is 1 for an edge and otherwise 0."""
 
-_MOST_UNROLLED = 16
+_MAX_UNROLLED = 16
+"""The largest block whose product is written out term by term."""
 
 
 def cross_entropy(scores: Any, target: Any) -> Any:
@@ -30,18 +31,26 @@ def class_cross_entropy(logits: Any, labels: Any) -> Any:
 
 
 def _affine(parameters: Any, vectors: Any) -> Any:
-    return vectors @ parameters["weights"] + parameters["bias"]
+    logits = vectors @ parameters["weights"]
+    return logits + jnp.broadcast_to(parameters["bias"], logits.shape)
 
 
 class Predictor(NamedTuple):
-    """Predicts each vertex's label from its vector; trained along with the vectors."""
+    """Predicts each vertex's label from its vector; trained along with the vectors.
+
+    Attributes
+    ----------
+    parameters : tree of arrays
+        The starting values.
+    apply : callable
+        ``apply(parameters, vectors)``, in JAX.
+    loss : callable
+        ``loss(predictions, labels)``, one number for each vertex. By default the cross-entropy.
+    """
 
     parameters: Any
-    """The starting values: any tree of arrays."""
     apply: Callable[[Any, Any], Any]
-    """``apply(parameters, vectors)``, in JAX."""
     loss: Callable[[Any, Any], Any] = class_cross_entropy
-    """``loss(predictions, labels)``, one number for each vertex."""
 
     @classmethod
     def linear(cls, dim: int, classes: int) -> "Predictor":
@@ -70,9 +79,9 @@ class Objective(NamedTuple):
         members = vectors.at[pairs.vertices].get(mode="promise_in_bounds")
         signs = signature(vectors.shape[1], self.negative_dims)
         if pairs.is_list():
-            scores = (members[:, 0] * members[:, 1] * signs).sum(axis=1)
+            scores = (members[:, 0] * members[:, 1] * signs[None]).sum(axis=1)
         else:
-            scores = _products(members, signs)
+            scores = _products(members, signs[None, None])
         weighted = [(pairs.linked, 1.0), (pairs.unlinked, 0.0)]
         # Scores of weight zero are replaced, lest a loss that overflows on padding give 0·∞.
         return sum(
@@ -89,14 +98,19 @@ def _products(members: Any, signs: Any) -> Any:
 
 def _products_backward(saved: Any, slopes: Any) -> Any:
     # Autodiff would take two matrix products, one of them transposed and slow on a CPU.
-    (members, signs), slopes, size = saved, slopes + slopes.mT, slopes.shape[1]
-    if size > _MOST_UNROLLED:
+    members, signs = saved
+    slopes, size = slopes + slopes.mT, slopes.shape[1]
+    if size > _MAX_UNROLLED:
         return slopes @ members * signs, None
     # Written out, a small product fuses with its neighbours and needs no temporary.
     return sum(slopes[:, :, j, None] * members[:, None, j] for j in range(size)) * signs, None
 
 
-_products.defvjp(lambda *arguments: (_products(*arguments), arguments), _products_backward)
+def _products_forward(members: Any, signs: Any) -> Any:
+    return _products(members, signs), (members, signs)
+
+
+_products.defvjp(_products_forward, _products_backward)
 
 
 def signature(dim: int, negative_dims: int) -> np.ndarray:
@@ -107,11 +121,21 @@ def signature(dim: int, negative_dims: int) -> np.ndarray:
 class EmpiricalRisk:
     """R(w) = E Σ loss(⟨w_i, w_j⟩, X_ij), summed over the pairs of one subsample of ``graph``.
 
-    A subsample's edges have target 1. With ``negatives=0``, the default for a sampler that induces
-    a subgraph, its non-edges have target 0. Otherwise each end of each edge meets ``negatives``/2
-    other vertices, drawn in proportion to degree^0.75 as in word2vec, with target 0. The default is
-    then 1: word2vec's 5 asks for products that are negative on average, which ordinary ones cannot
-    be. The last ``negative_dims`` coordinates subtract, which makes the product indefinite.
+    Parameters
+    ----------
+    graph : array_like, sparse matrix or networkx graph
+        The graph that is subsampled.
+    sampler : Subsampler
+        The edges of its subsamples have target 1.
+    loss : callable
+        ``loss(scores, target)``, entry by entry in JAX. By default the cross-entropy.
+    negatives : float, optional
+        With 0, the default for a sampler that induces a subgraph, its non-edges have target 0.
+        Otherwise each end of each edge meets ``negatives``/2 other vertices, drawn in proportion to
+        degree^0.75 as in word2vec, with target 0. The default is then 1: word2vec's 5 asks for
+        products that are negative on average, which ordinary ones cannot be.
+    negative_dims : int
+        So many of the last coordinates subtract, which makes the product indefinite.
     """
 
     def __init__(
@@ -136,7 +160,23 @@ class EmpiricalRisk:
         self.objective = Objective(loss, int(negative_dims))
 
     def estimate(self, vectors: Any, *, count: int, seed: int) -> tuple[float, np.ndarray]:
-        """The risk and its gradient on ``count`` subsamples: what one step of `embed` computes."""
+        """The risk and its gradient on ``count`` subsamples: what one step of `embed` computes.
+
+        Parameters
+        ----------
+        vectors : array_like
+            (n, dim).
+        count : int
+            The number of subsamples.
+        seed : int
+            Seeds every random draw.
+
+        Returns
+        -------
+        risk : float
+        gradient : numpy.ndarray
+            (n, dim).
+        """
         vectors = np.asarray(vectors, np.float32)
         if vectors.ndim != 2 or len(vectors) != self.minibatches.n:
             raise InputError(f"vectors must be ({self.minibatches.n}, dim), not {vectors.shape}")

@@ -1,6 +1,5 @@
 """What ``clsverify table`` prints. Imports neither JAX nor matplotlib."""
 
-import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,7 @@ from ..study.summary import (
     varying_keys,
 )
 from ..study.verdicts import COLUMNS, judge
-from ..sweep.loading import import_study
-from ..sweep.results import open_results
+from ..sweep.results import open_results, open_study
 from . import tables
 from .formats import format_table, with_errors
 from .paired import paired_differences
@@ -45,26 +43,24 @@ def table_text(
         raise InputError(f"--pivot spreads the summary or the rates: leave it out with --{kind}")
     if paired and kind not in ("summary", "raw"):
         raise InputError(f"--paired subtracts rows: leave it out with --{kind}")
-    results = open_results(folder)
-    rows, notes = tables.chosen_rows(results, where), results.notes
-    manifest, keys = results.manifest, key_columns(rows)
+    study, study_notes = None, []
+    try:
+        results, study = open_study(folder)
+    except InputError as error:
+        # The rows can be read without their study. A fault of the folder itself is raised again.
+        results = open_results(folder)
+        if kind == "verdicts":
+            raise
+        study_notes.append(f"The study's own choice of columns is not used: {error}")
+    rows, notes = tables.chosen_rows(results, where), [*results.notes, *study_notes]
+    keys = key_columns(rows)
     if lost := failed(rows).sum():
         notes.append(f"{lost} of {len(rows)} replicates failed.")
+    if hasattr(study, "notes") and lost < len(rows):
+        notes += study.notes(rows[~failed(rows)])
     everything = list(columns) == ["all"] or (form == "csv" and not columns)
     columns = [] if everything else columns
 
-    @functools.cache
-    def study() -> Any:
-        try:
-            return import_study(manifest.module, manifest.imports, manifest.parts)
-        except InputError as error:
-            if kind == "verdicts":
-                raise
-            notes.append(f"The study's own choice of columns is not used: {error}")
-            return None
-
-    if kind != "raw" and hasattr(study(), "notes") and not failed(rows).all():
-        notes += study().notes(rows[~failed(rows)])
     if paired:
         rows, pairing = paired_differences(results, where, paired)
         notes += pairing
@@ -76,11 +72,11 @@ def table_text(
         table = rows[list(dict.fromkeys(chosen))] if columns else rows.drop(columns=hidden)
     elif kind == "verdicts":
         _require("column", columns, COLUMNS)
-        table = judge(tables.with_controls(rows, results), getattr(study(), "CHECKS", []))
+        table = judge(tables.with_controls(rows, results), getattr(study, "CHECKS", []))
         table = table[list(columns) or (COLUMNS if everything else BRIEF_VERDICTS)]
         keys = []
     elif kind == "rates":
-        table = tables.rates_table(rows, _rates(study(), rows, columns))
+        table = tables.rates_table(rows, _rates(study, rows, columns))
         keys = [*keys, "y", "x"]
         if table.empty:
             notes.append("A slope needs three sizes, each with two replicates and a positive mean.")
@@ -89,7 +85,7 @@ def table_text(
         _require("key", by, keys)
         if by:
             keys = _grouping(rows, [*by, *([pivot] if pivot in keys else [])], notes)
-        shown = columns or tables.shown_measures(None if everything else study(), rows)
+        shown = columns or tables.shown_measures(None if everything else study, rows)
         if paired and not columns and not everything:
             # What depends on the graph alone differs by exactly zero.
             shown = [name for name in shown if rows[name].abs().max() > 0] or shown

@@ -11,7 +11,7 @@ blocks:
   main: {}
   dense:
     role: control
-    pin: {graph: dense, n: [62, 250, 1000], k: 40, sampler: vertices, draws: 100, replicates: 16}
+    pin: {graph: dense, n: [62, 250, 1000], k: 40, sampler: vertices, draws: 100, replicates: 24}
   walk:
     role: control
     pin: {graph: erdos_renyi, n: 1000, k: 40, sampler: walk, draws: 200, replicates: 12}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CONTROL: dict[str, Any] = {"color": "0.45", "linestyle": "--", "markerfacecolor": "white"}
+MARKERS = "os^Dv<>PX"
 TARGET: dict[str, Any] = {"color": "k", "linestyle": ":", "linewidth": 0.8}
 
 
@@ -46,7 +47,7 @@ def lines(
     tables, dashes = [pd.DataFrame()], itertools.cycle(["--", ":"])
     places = rows[key].map(list(names).index)
     for (role, place), group in rows.groupby([rows["role"], places]):
-        style: dict[str, Any] = {"color": f"C{place}", "marker": "os^Dv<>PX"[place % 9]}
+        style: dict[str, Any] = {"color": f"C{place}", "marker": MARKERS[place % len(MARKERS)]}
         label = list(names.values())[place]
         if role == "control":
             style, label = style | CONTROL | {"linestyle": next(dashes)}, f"{label} (control)"

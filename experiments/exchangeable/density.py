@@ -61,11 +61,11 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
     law: Any
     if p.law in ("spectral", "blocks"):
         observed = _sparse_law(OBSERVED).sample(OBSERVED, seed=fresh(rng)).adjacency
-        law, latents = estimate = (
-            cv.threshold_graphon(observed)
-            if p.law == "spectral"
-            else cv.fit_block_model(observed, 3, seed=fresh(rng))
-        )
+        if p.law == "spectral":
+            estimate = cv.threshold_graphon(observed)
+        else:
+            estimate = cv.fit_block_model(observed, 3, seed=fresh(rng))
+        law, latents = estimate
         integral = law.connect(latents[None], latents[None], rng, True).mean()
         if p.law == "blocks" and p.n == 4 * OBSERVED:
             resampled = law.sample(p.n, seed=fresh(rng)).adjacency

@@ -55,7 +55,8 @@ def largest_distances(stack: np.ndarray) -> np.ndarray:
         grew = (further != reached).any(axis=(1, 2))
         if not grew.any():
             break
-        reached, largest = further, largest + grew
+        reached = further
+        largest[grew] += 1
     return largest
 
 

@@ -52,8 +52,10 @@ def pair_weights(sampler: str) -> tuple[np.ndarray, np.ndarray]:
     if sampler in ("edges", "walk", "node2vec"):
         if sampler == "edges":
             counts = EDGES * linked / (linked.sum() / 2)
+        elif sampler == "walk":
+            counts = _walk_pairs(window=1, back=1, out=1)
         else:
-            counts = _walk_pairs(*((1, 1, 1) if sampler == "walk" else (WINDOW, RETURN, OUTWARD)))
+            counts = _walk_pairs(window=WINDOW, back=RETURN, out=OUTWARD)
         noise = linked.sum(axis=1) ** 0.75
         negatives = np.outer(counts.sum(axis=1) / 2, noise / noise.sum()) * (1 - np.eye(VERTICES))
         return counts, negatives + negatives.T

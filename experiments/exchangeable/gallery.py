@@ -1,5 +1,6 @@
 """One sample from each graph law, beside the probabilities that it was drawn from."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +56,7 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
         sample = dense_law(p.law, p.directed).sample(p.n, seed=seed)
         chances, keys = sample.probabilities, sample.latents
         if p.law == "latent_space":
-            keys = np.arctan2(*keys.T)
+            keys = np.arctan2(keys[:, 0], keys[:, 1])
     order = np.lexsort(np.atleast_2d(keys.T)[::-1])
     linked = (
         sample.adjacency if hasattr(sample, "probabilities") else sample.adjacency.toarray()
@@ -77,19 +78,20 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     first = rows.sort_values("replicate").drop_duplicates("law").set_index("law")["arrays"]
     laws = [law for law in NAMES if law in first]
     columns = min(len(laws), _COLUMNS)
-    axes = cv.panels(figure, 2 * -(-len(laws) // columns), columns, aspect=1.0)
+    axes = cv.panels(figure, 2 * math.ceil(len(laws) / columns), columns, aspect=1.0)
     tables = []
     for (row, column), ax in np.ndenumerate(axes):
-        place, name = row // 2 * columns + column, ("probabilities", "adjacency")[row % 2]
+        place, is_sample = row // 2 * columns + column, row % 2 == 1
+        name = "adjacency" if is_sample else "probabilities"
         if place >= len(laws):
             ax.set_axis_off()
             continue
-        table = show_matrix(ax, first[laws[place]][name], "" if row % 2 else NAMES[laws[place]])
+        table = show_matrix(ax, first[laws[place]][name], "" if is_sample else NAMES[laws[place]])
         if laws[place] in ("graphex", "caron_fox", "edge_exchangeable"):
             ax.images[0].set_norm(PowerNorm(0.5, 0, 1))
         tables.append(table.assign(panel=f"{laws[place]} {name}"))
         if column == 0:
-            ax.set_ylabel(("Probabilities", "Sample")[row % 2])
+            ax.set_ylabel("Sample" if is_sample else "Probabilities")
     return pd.concat(tables)
 
 

@@ -86,8 +86,8 @@ def _asymmetry(mass: np.ndarray) -> np.ndarray:
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:
-    degrees = _edge_degrees(p, np.random.default_rng(seed))
-    mass = np.histogram2d(*degrees, bins=np.arange(DEGREES + 1) + 0.5)[0] / p.draws
+    roots, neighbours = _edge_degrees(p, np.random.default_rng(seed))
+    mass = np.histogram2d(roots, neighbours, bins=np.arange(DEGREES + 1) + 0.5)[0] / p.draws
     asymmetry, error = _asymmetry(mass), mass - limit(p.mean_degree)
     values = {"largest_asymmetry": np.abs(asymmetry).max(), "largest_error": np.abs(error).max()}
     vectors = cv.spread(mass=mass.ravel(), asymmetry=asymmetry, departure=error.ravel())

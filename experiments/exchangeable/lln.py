@@ -123,7 +123,8 @@ def replicate(p: Parameters, seed: int) -> cv.Outcome:
 
 def cost(p: Parameters) -> cv.Cost:
     entries = p.draws * p.n ** (1 if p.average in ("sequence", "shifts", "cauchy") else 2)
-    return cv.Cost(2e-8 * entries, 40 * p.n * (p.n + p.draws), p.average == "loglik" and p.n)
+    compiled = p.n if p.average == "loglik" else None
+    return cv.Cost(2e-8 * entries, 40 * p.n * (p.n + p.draws), compiled)
 
 
 RANDOM = "average == 'random_graphon'"

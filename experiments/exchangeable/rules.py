@@ -52,7 +52,7 @@ def at_largest(rule: "cv.Rule", explained: Any = False) -> "cv.Rule":
 
 
 def law_limit_rule(counts: str, tolerance: float) -> "cv.Rule":
-    """A law tends to its limit as n grows. ``counts`` is `spread` over the limit's quantile classes.
+    """A law tends to its limit as n grows. ``counts`` is `spread` over the limit's quantiles.
 
     The total variation is the largest excess of any set of classes. Hoeffding's inequality for
     each set bounds it from both sides, whatever the number of draws.

@@ -12,10 +12,21 @@ from .law import MAX_ENTRIES, SparseSample
 
 
 class EdgeExchangeable:
-    """Edges drawn independently from ν, proportional to a symmetric matrix of ``weights``.
+    """A multigraph whose edges are drawn independently from a law ν on pairs. It has no loops.
 
-    With a ``concentration`` c, each graph first draws its own ν from Dirichlet(c·ν): a Pólya urn.
-    Loops are never drawn. ``pairs`` lists the possible edges and ``frequencies`` their ν.
+    Parameters
+    ----------
+    weights : array_like or sparse matrix
+        A symmetric matrix, to which ν is proportional.
+    concentration : float, optional
+        With a value c, each graph first draws its own ν from Dirichlet(c·ν): a Pólya urn.
+
+    Attributes
+    ----------
+    pairs : numpy.ndarray
+        The (m, 2) possible edges.
+    frequencies : numpy.ndarray
+        Their ν.
     """
 
     def __init__(self, weights: Any, concentration: float | None = None) -> None:

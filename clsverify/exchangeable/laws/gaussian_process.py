@@ -20,6 +20,15 @@ class GaussianProcessGraphon(UniformLatents):
 
     Cov(f(u, v), f(u', v')) = k(u − u')·k(v − v') with k(t) = exp(−t²/(2·length_scale²)). An
     undirected graph uses (f(u, v) + f(v, u))/√2.
+
+    Parameters
+    ----------
+    length_scale : float
+        The distance over which f varies; at least 0.001.
+    amplitude, mean : float
+        The standard deviation and the mean of the logit.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
     """
 
     length_scale: float = 0.2

@@ -14,6 +14,8 @@ from .law import SparseSample
 _ROWS_AT_ONCE = 256
 _MAX_PAIRED_POINTS = 10**5
 _MAX_POINTS = 10**8
+_POOLED_BELOW = 1e-3
+"""A point whose expected degree is about this small hardly ever has two edges."""
 
 
 def exponential_kernel(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -23,8 +25,13 @@ def exponential_kernel(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 class Graphex:
     """Poisson points x_i of rate s, joined with probability w(x_i, x_j); isolated ones deleted.
 
-    ``w`` is taken to be zero beyond ``cutoff``, which your own ``w`` must come with. The default,
-    exp(−x − y), gives s²/2 edges on average, of which its cutoff of 15 loses a share of 6e-7.
+    Parameters
+    ----------
+    w : callable
+        A symmetric function that broadcasts over NumPy arrays. The default, exp(−x − y), gives
+        s²/2 edges on average, of which its cutoff of 15 loses a share of 6e-7.
+    cutoff : float, optional
+        ``w`` is taken to be zero beyond it. Your own ``w`` must come with one.
     """
 
     def __init__(self, w: Kernel = exponential_kernel, cutoff: float | None = None) -> None:
@@ -34,6 +41,7 @@ class Graphex:
         check_positive("cutoff", self.cutoff)
 
     def sample(self, size: float, *, seed: int) -> SparseSample:
+        """One graph at the time s = ``size``."""
         check_positive("size", size, most=_MAX_PAIRED_POINTS / self.cutoff)
         rng = generator(seed)
         points = rng.uniform(0, self.cutoff, rng.poisson(size * self.cutoff))
@@ -55,6 +63,13 @@ class CaronFox:
     The sociabilities w are Poisson with intensity s·w^(−1−σ)·exp(−τw)/Γ(1 − σ). Those below
     0.001/(1 + total sociability) are pooled: each edge that meets the pool gets a new vertex,
     whose latent value is reported as 0. The time taken grows with the points, not their square.
+
+    Parameters
+    ----------
+    sigma : float
+        σ, between 0 and 1. The larger it is, the sparser the graph.
+    tau : float
+        τ, which cuts off the largest sociabilities.
     """
 
     sigma: float = 0.5
@@ -66,20 +81,21 @@ class CaronFox:
         check_positive("tau", self.tau)
 
     def sample(self, size: float, *, seed: int) -> SparseSample:
+        """One graph at the time s = ``size``."""
         check_positive("size", size)
         sigma, tau = self.sigma, self.tau
         mean_total = size * tau ** (sigma - 1)
-        least = 1e-3 / (1 + mean_total)
-        proposals = size * least**-sigma / (sigma * special.gamma(1 - sigma))
+        smallest = _POOLED_BELOW / (1 + mean_total)
+        proposals = size * smallest**-sigma / (sigma * special.gamma(1 - sigma))
         if max(proposals, mean_total**2) > _MAX_POINTS:
             raise InputError(f"size {size} needs over {_MAX_POINTS:,} points or edges under {self}")
         rng = generator(seed)
         # The intensity without exp(−τw) is a Pareto law's; thinning puts that factor back.
-        log_weights = np.log(least) + rng.exponential(1 / sigma, rng.poisson(proposals))
+        log_weights = np.log(smallest) + rng.exponential(1 / sigma, rng.poisson(proposals))
         weights = np.exp(
             log_weights[log_weights < np.log(rng.exponential(1 / tau, log_weights.size))]
         )
-        shares = np.r_[weights, mean_total * special.gammainc(1 - sigma, tau * least)]
+        shares = np.r_[weights, mean_total * special.gammainc(1 - sigma, tau * smallest)]
         ends = rng.choice(len(shares), (rng.poisson(shares.sum() ** 2), 2), p=shares / shares.sum())
         pooled = ends == len(weights)
         ends[pooled] += np.arange(pooled.sum())

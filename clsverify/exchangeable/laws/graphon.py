@@ -15,7 +15,21 @@ Kernel = Callable[[np.ndarray, np.ndarray], Any]
 
 @dataclass(frozen=True)
 class Graphon(UniformLatents):
-    """X_ij ~ Bernoulli(w(U_i, U_j)), for a function ``w`` that broadcasts over NumPy arrays."""
+    """X_ij ~ Bernoulli(w(U_i, U_j)), with independent uniform U_i.
+
+    Parameters
+    ----------
+    w : callable
+        A function into [0, 1] that broadcasts over NumPy arrays; symmetric unless ``directed``.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> cv.Graphon(lambda u, v: u * v).sample(50, seed=0).adjacency.shape
+    (50, 50)
+    """
 
     w: Kernel
     directed: bool = False
@@ -27,7 +41,17 @@ class Graphon(UniformLatents):
 
 
 class BlockModel(DenseLaw):
-    """Vertices fall in blocks independently, by ``weights``; ``matrix`` joins the blocks."""
+    """The stochastic block model: vertices fall in blocks independently.
+
+    Parameters
+    ----------
+    matrix : array_like
+        The probability of an edge between each two blocks; symmetric unless ``directed``.
+    weights : array_like, optional
+        In proportion to the probability of each block. By default all are equal.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
+    """
 
     def __init__(
         self, matrix: ArrayLike, weights: ArrayLike | None = None, directed: bool = False

@@ -15,7 +15,15 @@ from .law import DenseLaw, mirror
 
 @dataclass(frozen=True)
 class LatentPositions(DenseLaw):
-    """Positions drawn independently from one ``space``, which stays the same at every size."""
+    """Positions drawn independently from one ``space``, which stays the same at every size.
+
+    Parameters
+    ----------
+    space : LatentSpace
+        Its density gives the positions, and its link the edge probabilities.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
+    """
 
     space: LatentSpace
     directed: bool = False

@@ -23,20 +23,47 @@ class GraphSample(Protocol):
 
 
 class GraphLaw(Protocol):
-    """A law of random graphs of every size."""
+    """A law of random graphs of every size.
+
+    Methods
+    -------
+    sample(size, *, seed)
+        One graph, with its ``adjacency`` and its vertices' ``latents``.
+    """
 
     def sample(self, size: Any, /, *, seed: int) -> GraphSample:
         """One graph, whose size counts vertices, edges or (for a graphex) time, as the law says."""
 
 
 class DenseSample(NamedTuple):
+    """A graph from a `DenseLaw`; from ``sample_many``, each field has a first axis of graphs.
+
+    Attributes
+    ----------
+    adjacency : numpy.ndarray
+        (n, n) booleans.
+    latents : numpy.ndarray
+        Each vertex's latent value: a uniform number, a block, features or a position.
+    probabilities : numpy.ndarray
+        The edge probabilities given everything latent; the diagonal of a graph's is zero.
+    """
+
     adjacency: np.ndarray
     latents: np.ndarray
     probabilities: np.ndarray
-    """The edge probabilities given everything latent; the diagonal of a graph's is zero."""
 
 
 class SparseSample(NamedTuple):
+    """A graph from a sparse law, without its isolated vertices.
+
+    Attributes
+    ----------
+    adjacency : scipy.sparse.csr_array
+        Booleans, or for a multigraph the numbers of edges.
+    latents : numpy.ndarray
+        Each vertex's latent value.
+    """
+
     adjacency: sparse.csr_array
     latents: np.ndarray
 
@@ -46,6 +73,11 @@ class DenseLaw(abc.ABC):
 
     A subclass gives `vertices` and `connect`. Both make ``count`` independent draws at once, along
     the first axis, so that a million small graphs cost no more than one large one.
+
+    Attributes
+    ----------
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
     """
 
     directed: bool = False
@@ -64,8 +96,21 @@ class DenseLaw(abc.ABC):
         """
 
     def sample(self, n: int, *, seed: int) -> DenseSample:
-        """One graph on ``n`` vertices, without loops."""
-        return DenseSample(*(part[0] for part in self.sample_many(n, count=1, seed=seed)))
+        """One graph on ``n`` vertices, without loops.
+
+        Parameters
+        ----------
+        n : int
+            The number of vertices.
+        seed : int
+            Seeds every random draw.
+
+        Returns
+        -------
+        DenseSample
+        """
+        adjacency, latents, probabilities = self.sample_many(n, count=1, seed=seed)
+        return DenseSample(adjacency[0], latents[0], probabilities[0])
 
     def sample_many(self, n: int, *, count: int, seed: int) -> DenseSample:
         """``count`` independent graphs, stacked along a first axis."""

@@ -25,6 +25,15 @@ class Mondrian(UniformLatents):
 
     A box is cut, uniformly along its half-perimeter, at that rate, until ``budget`` is spent;
     this leaves (1 + budget)² cells on average. An undirected graph reads w at (min, max).
+
+    Parameters
+    ----------
+    budget : float
+        The time for which boxes are cut.
+    a, b : float
+        The shapes of the Beta law of each cell's edge probability.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
     """
 
     budget: float = 3.0
@@ -58,7 +67,8 @@ class Mondrian(UniformLatents):
             probabilities[unplaced[~deeper]] = values[box[~deeper]]
             unplaced, box = unplaced[deeper], box[deeper]
             beyond = points[boxes.axis[box], unplaced] > boxes.position[box]
-            box = 2 * (boxes.is_cut.cumsum() - 1)[box] + beyond
+            first_child = 2 * (boxes.is_cut.cumsum() - 1)[box]
+            box = np.where(beyond, first_child + 1, first_child)
         return probabilities.reshape(u.shape)
 
     def _grow(self, count: int, rng: np.random.Generator) -> Iterator[_Generation]:

@@ -15,6 +15,15 @@ class InfiniteRelational(DenseLaw):
 
     Classes come from a Chinese restaurant process, and each pair of classes has a Beta(a, b) edge
     probability. The mean number of classes is Σ_{i<n} α/(α + i), α = ``concentration``.
+
+    Parameters
+    ----------
+    concentration : float
+        α, the weight of a new class.
+    a, b : float
+        The shapes of the Beta law.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
     """
 
     concentration: float = 2.0
@@ -35,7 +44,7 @@ class InfiniteRelational(DenseLaw):
             new = seat >= vertex
             joined = classes[np.arange(count), np.minimum(seat, vertex)]
             classes[:, vertex] = np.where(new, opened, joined)
-            opened += new
+            opened[new] += 1
         return classes
 
     def connect(
@@ -54,6 +63,17 @@ class LatentFeatures(DenseLaw):
 
     Z comes from an Indian buffet process, with α·H_n features on average (α = ``concentration``),
     and W has independent N(0, ``scale``²) entries. In a stack of draws Z is padded with zeros.
+
+    Parameters
+    ----------
+    concentration : float
+        α, the mean number of features of one vertex.
+    scale : float
+        The standard deviation of the entries of W.
+    bias : float
+        The logit of a pair with no features.
+    directed : bool
+        Whether the two arcs of a pair are drawn separately.
     """
 
     concentration: float = 2.0

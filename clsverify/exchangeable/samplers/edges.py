@@ -11,12 +11,18 @@ from ..._utils.errors import InputError
 from ...models.graphs import multigraph
 from .sampler import Draw, Subsampler, Subsamples, check_drawn, from_visits
 
-_MOST_BIAS = 1000
+_MAX_BIAS = 1000
 
 
 @dataclass(frozen=True)
 class UniformEdges(Subsampler):
-    """``k`` independent uniform edges of a graph or multigraph, each in a random direction."""
+    """``k`` independent uniform edges of a graph or multigraph, each in a random direction.
+
+    Parameters
+    ----------
+    k : int
+        The number of edges, drawn with replacement.
+    """
 
     k: int
 
@@ -44,12 +50,20 @@ class UniformEdges(Subsampler):
 
 @dataclass(frozen=True)
 class RandomWalk(Subsampler):
-    """A walk of ``steps`` steps, joining every two visits that are at most ``window`` steps apart.
+    """A random walk, joining every two visits that are at most ``window`` steps apart.
 
-    With ``window=1`` the subsample holds the edges walked; a wider one gives the skip-gram pairs
-    of DeepWalk and node2vec. ``p`` and ``q`` make it node2vec's second-order walk (Grover and
-    Leskovec, 2016): a step back has weight 1/p, a step to a neighbour of the previous vertex 1,
-    and any other 1/q. The start is ``"uniform"`` among vertices with an edge, or by ``"degree"``.
+    Parameters
+    ----------
+    steps : int
+        The length of the walk.
+    window : int
+        With 1 the subsample holds the edges walked; a wider one gives the skip-gram pairs of
+        DeepWalk and node2vec.
+    p, q : float
+        Make it node2vec's second-order walk (Grover and Leskovec, 2016): a step back has weight
+        1/p, a step to a neighbour of the previous vertex 1, and any other 1/q.
+    start : {"uniform", "degree"}
+        Uniform among the vertices with an edge, or in proportion to degree.
     """
 
     steps: int
@@ -62,8 +76,8 @@ class RandomWalk(Subsampler):
         check_count("steps", self.steps)
         check_count("window", self.window)
         for name in ("p", "q"):
-            check_positive(name, getattr(self, name), most=_MOST_BIAS)
-            check_positive(f"1/{name}", 1 / getattr(self, name), most=_MOST_BIAS)
+            check_positive(name, getattr(self, name), most=_MAX_BIAS)
+            check_positive(f"1/{name}", 1 / getattr(self, name), most=_MAX_BIAS)
         if self.start not in ("uniform", "degree"):
             raise InputError(f"start must be 'uniform' or 'degree', not {self.start!r}")
 

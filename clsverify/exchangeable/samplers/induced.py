@@ -10,11 +10,29 @@ from ...models.graphs import orient_by_degree
 from .sampler import Draw, Subsampler, Subsamples, check_drawn
 
 _TABLE_ENTRIES = 2**19
+"""Keeps the table of chosen vertices in the cache."""
+_DENSE_LOOKUP = 32
+"""With an edge in one pair of so many, a dense copy takes a few times the graph's memory."""
+_MAX_FLOYD = 32
+"""Floyd's algorithm takes k² comparisons; beyond this, one call for each tuple is faster."""
 
 
 @dataclass(frozen=True)
 class UniformVertices(Subsampler):
-    """``k`` vertices without replacement, in random order, and the graph that they induce."""
+    """``k`` vertices without replacement, in random order, and the graph that they induce.
+
+    Parameters
+    ----------
+    k : int
+        The number of vertices.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> complete = cv.BlockModel([[1]]).sample(10, seed=0).adjacency
+    >>> len(cv.UniformVertices(4).sample(complete, seed=0).edges)
+    6
+    """
 
     k: int
     induced = True
@@ -28,7 +46,7 @@ class UniformVertices(Subsampler):
         # Among few vertices of high degree, asking about each pair beats reading neighbours.
         by_pairs = 1 < k < graph.nnz / n
         source = graph if by_pairs else orient_by_degree(graph)
-        if by_pairs and n**2 < 32 * graph.nnz:
+        if by_pairs and n**2 < _DENSE_LOOKUP * graph.nnz:
             # SciPy looks for an entry along its whole row.
             source = graph.toarray()
 
@@ -48,7 +66,13 @@ class UniformVertices(Subsampler):
 
 @dataclass(frozen=True)
 class PSampling(Subsampler):
-    """Each vertex with probability ``p``; then those left isolated are deleted."""
+    """Each vertex with probability ``p``; then those left isolated are deleted.
+
+    Parameters
+    ----------
+    p : float
+        The probability that a vertex is kept.
+    """
 
     p: float
     induced = True
@@ -73,7 +97,13 @@ class PSampling(Subsampler):
 
 @dataclass(frozen=True)
 class Neighbourhood(Subsampler):
-    """The graph induced within ``radius`` steps of a uniform root, nearest vertices first."""
+    """The graph induced within ``radius`` steps of a uniform root, nearest vertices first.
+
+    Parameters
+    ----------
+    radius : int
+        The greatest distance from the root.
+    """
 
     radius: int = 1
     induced = True
@@ -101,7 +131,7 @@ class Neighbourhood(Subsampler):
 
 def distinct_tuples(n: int, k: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """``count`` uniform ordered choices of ``k`` different numbers below ``n``."""
-    if k > 32:
+    if k > _MAX_FLOYD:
         return np.array([rng.choice(n, k, replace=False) for _ in range(count)])
     # Floyd's algorithm gives a uniform set in k draws, however near k is to n.
     chosen = np.empty((k, count), int)

@@ -17,12 +17,18 @@ MAX_DRAWN = 2**28
 
 
 class Subsample(NamedTuple):
-    """One small graph."""
+    """One small graph.
+
+    Attributes
+    ----------
+    vertices : numpy.ndarray
+        Its distinct vertices, by their numbers in the input graph, in the order drawn.
+    edges : numpy.ndarray
+        (m, 2) positions in ``vertices``. An edge that was drawn twice is listed twice.
+    """
 
     vertices: np.ndarray
-    """Its distinct vertices, by their numbers in the input graph, in the order drawn."""
     edges: np.ndarray
-    """(m, 2) positions in ``vertices``. An edge that was drawn twice is listed twice."""
 
     @property
     def adjacency(self) -> sparse.csr_array:
@@ -32,13 +38,21 @@ class Subsample(NamedTuple):
 
 @dataclass(frozen=True)
 class Subsamples:
-    """Independent subsamples, laid end to end. Indexing or iterating gives each `Subsample`."""
+    """Independent subsamples, laid end to end. Indexing or iterating gives each `Subsample`.
+
+    Attributes
+    ----------
+    vertices : numpy.ndarray
+        The vertices of the first subsample, then those of the second, and so on.
+    vertex_counts : numpy.ndarray
+        How many of those each subsample has.
+    edges : numpy.ndarray
+        (m, 2) positions in ``vertices``, likewise in order of subsample.
+    """
 
     vertices: np.ndarray
-    """The vertices of the first subsample, then those of the second, and so on."""
     vertex_counts: np.ndarray
     edges: np.ndarray
-    """(m, 2) positions in ``vertices``, likewise in order of subsample."""
 
     @property
     def owners(self) -> np.ndarray:
@@ -81,10 +95,13 @@ Draw = Callable[[int, np.random.Generator], Subsamples]
 
 
 class Subsampler(abc.ABC):
-    """A randomised algorithm that draws a small graph from a large one.
+    """A randomised algorithm that draws a small graph from a large one. A subclass gives `prepare`.
 
-    A subclass gives `prepare`, and sets ``induced`` if its subsamples hold every edge among their
-    vertices, so that the other pairs are known to be non-edges.
+    Attributes
+    ----------
+    induced : bool
+        Whether a subsample holds every edge among its vertices, so that the other pairs are known
+        to be non-edges.
     """
 
     induced = False
@@ -98,7 +115,19 @@ class Subsampler(abc.ABC):
         return simple_graph(graph)
 
     def sample(self, graph: Any, *, seed: int) -> Subsample:
-        """One subsample of a NumPy, JAX or SciPy sparse matrix, or of a networkx graph."""
+        """One subsample.
+
+        Parameters
+        ----------
+        graph : array_like, sparse matrix or networkx graph
+            The graph to draw from.
+        seed : int
+            Seeds every random draw.
+
+        Returns
+        -------
+        Subsample
+        """
         return self.sample_many(graph, count=1, seed=seed)[0]
 
     def sample_many(self, graph: Any, *, count: int, seed: int) -> Subsamples:

@@ -3,7 +3,8 @@
 Annealing freezes defects into a sparse problem, in different places in each run. So many replicas
 are annealed at once, one in each lane of the processor's vectors, and partition crossover then
 takes each region from the replica that is best there (Tinós, Whitley and Chicano, "Partition
-crossover for pseudo-Boolean optimization", FOGA 2015).
+crossover for pseudo-Boolean optimization", FOGA 2015). Copies of the result are then reheated and
+cooled, which changes them only in small regions, and are crossed with it again.
 """
 
 import math
@@ -26,11 +27,13 @@ _CAPACITIES = (1024, 16_384)
 """The padded numbers of nodes. Each is compiled once, and padding costs only memory."""
 _REPLICAS = 32
 """Two of the widest vectors, so that reading a neighbour's place is shared by many."""
-_SWEEPS_PER_NODE, _MAX_SWEEPS = 8, 5000
-"""With these the worst of the planar benchmark's cuts is well above its target."""
+_SWEEPS_PER_NODE, _MAX_SWEEPS = 5, 3000
+"""On planar ±1 pilot graphs of 2000 nodes, other schedules of this length gave the same cuts."""
 _FULL_SEARCH_DEGREE = 12
 """A denser matrix gets fewer sweeps, so that its search takes no longer."""
-_HOT, _COLD = 0.7, 0.12
+_REHEATS, _REHEAT_SHARE = 3, 5
+"""Each reheating takes one sweep for so many of the first annealing."""
+_HOT, _WARM, _COLD = 0.7, 0.4, 0.12
 """Annealing temperatures, in units of a typical row's length, chosen on pilot instances."""
 _QUENCH_SHARE = 4
 """Cooling on to zero, in which small weights order, takes one sweep for so many before."""
@@ -45,23 +48,35 @@ def find_signs(weights: sparse.csr_array, effort: float, rng: np.random.Generato
     linked = np.flatnonzero(np.diff(weights.indptr))
     if not len(linked):
         return signs
-    weights = weights[linked][:, linked]
-    replicas = _annealed_replicas(weights, effort, rng)
+    weights, n = weights[linked][:, linked], len(linked)
     edges = sparse.triu(weights, format="coo").astype(float)
-
-    def value(signs: np.ndarray) -> float:
-        return signs @ (edges @ signs)
-
-    best, *others = sorted(replicas.T.astype(float), key=value, reverse=True)
-    for strong in _strong_edges(edges):
-        for other in others:
-            best = max(best, partition_crossover(strong, best, other), key=value)
+    share = min(1, _FULL_SEARCH_DEGREE * n / weights.nnz)
+    sweeps = math.ceil(effort * share * min(_MAX_SWEEPS, _SWEEPS_PER_NODE * n))
+    start = rng.choice([-1.0, 1.0], (_REPLICAS, n))
+    best = _recombined(edges, _annealed(weights, start, _HOT, sweeps, rng))
+    for _ in range(_REHEATS):
+        start = np.tile(best, (_REPLICAS, 1))
+        replicas = _annealed(weights, start, _WARM, math.ceil(sweeps / _REHEAT_SHARE), rng)
+        best = _recombined(edges, np.vstack([best, replicas]))
     signs[linked] = best
     return signs
 
 
+def _recombined(edges: sparse.coo_array, replicas: np.ndarray) -> np.ndarray:
+    """The best replica, crossed with each of the others in turn."""
+
+    def value(signs: np.ndarray) -> float:
+        return signs @ (edges @ signs)
+
+    best, *others = sorted(replicas, key=value, reverse=True)
+    for strong in _strong_edges(edges):
+        for other in others:
+            best = max(best, partition_crossover(strong, best, other), key=value)
+    return best
+
+
 def _strong_edges(edges: sparse.coo_array) -> Iterator[sparse.coo_array]:
-    """Ever larger sets of the strongest edges, ending with all. Weak ones would join all regions."""
+    """Ever larger sets of the strongest edges, then all. Weak ones would join all the regions."""
     first, second = edges.coords
     sizes, count = np.abs(edges.data), 0
     for share in _STRONG_SHARES:
@@ -93,10 +108,10 @@ def partition_crossover(
     return np.where(flipped, -signs, signs)
 
 
-def _annealed_replicas(
-    weights: sparse.csr_array, effort: float, rng: np.random.Generator
+def _annealed(
+    weights: sparse.csr_array, start: np.ndarray, hot: float, sweeps: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """(n, replicas) signs, each a local optimum."""
+    """(replicas, n) signs, cooled from ``start`` at the temperature ``hot`` to zero."""
     n = weights.shape[0]
     capacity = next(size for size in _CAPACITIES if n <= size)
     entries = (MAX_MEAN_DEGREE * capacity,)
@@ -108,13 +123,11 @@ def _annealed_replicas(
         padded(weights.indices.astype(np.int32), entries),
         padded(weights.data, entries),
     )
-    spins = padded(rng.choice(np.float32([-1, 1]), (n, _REPLICAS)), (capacity, _REPLICAS))
-    share = min(1, _FULL_SEARCH_DEGREE * n / weights.nnz)
-    sweeps = math.ceil(effort * share * min(_MAX_SWEEPS, _SWEEPS_PER_NODE * n))
+    spins = padded(start.T.astype(np.float32), (capacity, _REPLICAS))
     noise = rng.standard_exponential(2 * _NOISE_ROWS * _REPLICAS, np.float32)
     offsets = rng.integers(_NOISE_ROWS * _REPLICAS, size=_MAX_SWEEPS, dtype=np.int32)
     for temperatures, length in (
-        ((_HOT, _COLD), sweeps),
+        ((hot, _COLD), sweeps),
         ((_COLD, 0.0), sweeps // _QUENCH_SHARE + 1),
     ):
         spins = _anneal(
@@ -127,7 +140,7 @@ def _annealed_replicas(
             noise,
             offsets,
         )
-    return np.asarray(spins)[:n]
+    return np.asarray(spins, float)[:n].T
 
 
 @native
