@@ -1,9 +1,10 @@
 """Theorem 4 and Corollary 5: the uniform deviation Γ_n and the divergence of the fit, against n."""
 
 from .checks import CHECKS, CLAIMS, RATES, TABLES
+from .costs import cost
 from .figures import FIGURES
 from .shortfalls import notes
-from .simulation import METHODS, Parameters, cost, replicate
+from .simulation import METHODS, Parameters, replicate
 
 VERSION = 1
 MEASURES = [

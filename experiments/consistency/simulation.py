@@ -10,7 +10,7 @@ import pandas as pd
 import clsverify as cv
 
 from ..deviation import bracket_columns, check_bracket_size, residual_in_place, streams
-from .estimates import MAX_DENSE_NODES, estimate, gets_dense_graph, scores
+from .estimates import MAX_DENSE_NODES, estimate, scores
 
 METHODS = (
     "Each replicate draws n positions in the domain and a graph with independent edges given "
@@ -31,8 +31,8 @@ COLUMNS = [
     "gamma_lower", "gamma_upper", "certificate", "gamma_trivial", "gamma_bound", "sigma",
     "converged",
 ]  # fmt: skip
-MAX_ESTIMATOR_NODES = {"usvt": 16_384, "ase": MAX_DENSE_NODES}
-"""USVT keeps eigenvectors in proportion to n on a sparse graph; both are scored on every dyad."""
+MAX_ESTIMATOR_NODES = {"posterior": 8192, "usvt": 16_384, "ase": MAX_DENSE_NODES}
+"""These are scored on every dyad, and on a sparse graph USVT's rank grows in proportion to n."""
 DRAWN_NODES = 512
 """How many nodes' positions are stored for the picture."""
 
@@ -98,29 +98,6 @@ def standard_space(keys: Mapping[str, Any]) -> "cv.LatentSpace":
     }
     given = {key: value for key, value in given.items() if not pd.isna(value)}
     return cv.LatentSpace.standard(keys["manifold"], **given)
-
-
-def cost(p: Parameters) -> cv.Cost:
-    """Seconds and bytes on one core, in proportion to the pairs of nodes and to the edges."""
-    fits = int(p.estimator not in ("random", "none")) + int(p.truth_start)
-    pairs = p.n**2
-    # Each dense matrix of floats takes eight bytes a pair.
-    pair_seconds, pair_bytes = {
-        "bracket": (4e-7, 29),
-        "lower": (3e-7, 17),
-        "saturated": (1e-8, 9),
-        "none": (0.0, 0),
-    }[p.gamma]
-    seconds, memory = 0.03 + pair_seconds * pairs, pair_bytes * pairs
-    if p.mean_degree is None:
-        seconds += (3e-8 + 1e-7 * fits) * pairs
-        memory += 3 * pairs
-    else:
-        seconds += 4e-5 * fits * p.n * p.mean_degree
-        memory += 1500 * p.n * p.mean_degree
-        if p.gamma != "none" or gets_dense_graph(p.estimator, p.n):
-            memory += pairs
-    return cv.Cost(seconds, memory, (p.manifold, p.dim, p.link, p.n))
 
 
 def replicate(p: Parameters, seed: int) -> cv.Outcome:

@@ -2,12 +2,13 @@
 
 import functools
 import io
+import tracemalloc
 import types
 
 import numpy as np
 import pandas as pd
 import pytest
-from clsverify.experiments.consistency import Parameters, notes, replicate
+from clsverify.experiments.consistency import Parameters, cost, notes, replicate
 from clsverify.experiments.consistency.shortfalls import SHORTFALLS
 from scipy import sparse
 from scipy.special import rel_entr, xlogy
@@ -157,3 +158,45 @@ def test_paired_differences_and_their_errors(compared, capsys, where):
 def test_rows_that_cannot_be_paired_are_refused(compared, capsys, words, message):
     assert main(["table", str(compared), "--paired", *words]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("estimator", ["random", "ase"])
+def test_a_sparse_cell_holds_no_square_array(estimator):
+    keys = {"mean_degree": 8.0, "temperature": 0.25}
+    row(estimator, **keys)  # Compiles.
+    tracemalloc.start()
+    values, _, saved = row(estimator, n=4000, **keys)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000**2 and sparse.issparse(saved["adjacency"])
+    assert values["mean_degree_observed"] == pytest.approx(8, rel=0.05)
+    assert cost(Parameters(n=2_000_000, gamma="none", **keys)).bytes < 2_000_000 * 20_000
+
+
+def test_a_sparse_cell_has_one_graph_and_gives_it_to_users_as_an_array():
+    seen = []
+
+    def plain(graph, space, seed):
+        seen.append(graph)
+        return np.zeros((graph.shape[0], 2))
+
+    def careless(graph, space, seed):
+        seen.append(graph.copy())
+        graph.data[:] = False
+        return np.zeros((graph.shape[0], 2))
+
+    careless.accepts_sparse = True
+    first, second = row(plain, mean_degree=6.0), row(careless, mean_degree=6.0, gamma="saturated")
+    assert seen[0].dtype == bool and not seen[0].flags.writeable
+    assert np.array_equal(seen[0], seen[1].toarray())
+    assert first.values["loglik_fit"] == second.values["loglik_fit"]
+    dense, lean = (
+        cost(Parameters(n=60_000, mean_degree=6.0, gamma="none", estimator=named(f))).bytes
+        for f in (plain, careless)
+    )
+    assert dense - lean == 60_000**2
+
+
+def test_a_dense_model_that_would_not_fit_in_memory_is_refused():
+    with pytest.raises(cv.InputError, match="with mean_degree it can be larger"):
+        Parameters(n=100_000, gamma="none")

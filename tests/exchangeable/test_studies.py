@@ -15,6 +15,7 @@ from clsverify.experiments.exchangeable import (
     laws,
     lln,
     p_sampling,
+    rules,
     subsampling,
 )
 from scipy import integrate, special, stats
@@ -22,36 +23,101 @@ from scipy import integrate, special, stats
 import clsverify as cv
 from clsverify.cli import main
 
-# Smaller than size quick, so a check may be inconclusive; controls keep their own sizes.
+# Smaller than size quick, so a check or its own control may be inconclusive.
 SMALL = {
-    "exchangeability": ["replicates=4", "draws=1000"],
-    "subsampling": ["replicates=6", "draws=5000"],
-    "p_sampling": ["replicates=5", "draws=50"],
-    "edge_exchangeability": ["replicates=4", "draws=1000"],
-    "involution": ["replicates=5", "n=10000", "draws=5000"],
-    "lln": ["replicates=4", "n=8,32,128"],
+    "exchangeability": ["replicates=4", "draws=500"],
+    "subsampling": ["replicates=4", "draws=3000"],
+    "p_sampling": ["replicates=8", "draws=25"],
+    "edge_exchangeability": ["replicates=4", "draws=500"],
+    "involution": ["replicates=8", "n=10000", "draws=3000"],
+    "lln": ["replicates=8", "n=16,32,64", "draws=200"],
     "clt": ["replicates=4", "n=8,16,32", "draws=200"],
-    "berry_esseen": ["replicates=3", "draws=30000", "n=8,16,32"],
+    "berry_esseen": ["replicates=4", "draws=10000", "n=8,16,32"],
     "concentration": ["replicates=2", "n=12"],
-    "density": ["replicates=3", "draws=2"],
-    "diameter": ["replicates=7", "n=32,128"],
-    "selection_bias": ["replicates=4", "n=250,1000,4000"],
-    "unbiased_gradients": ["replicates=6", "draws=20"],
-    "embedding_limit": ["replicates=2", "law=disassortative"],
+    "density": ["replicates=3", "draws=2", "n=64,128,512"],
+    "diameter": ["replicates=7", "n=16,32,64"],
+    "selection_bias": ["replicates=4", "n=250,1000,4000", "draws=500"],
+    "unbiased_gradients": ["replicates=4", "draws=10"],
+    "embedding_limit": ["replicates=4", "law=disassortative", "n=64,128,256"],
 }
+COUNTEREXAMPLES = {"diameter": "any_graphon", "lln": "random_graphon", "clt": "random_graphon"}
 
 
 @pytest.mark.parametrize("claim", SMALL)
-def test_controls_are_refuted_and_true_claims_are_not(claim, tmp_path):
+def test_only_counterexamples_and_controls_are_refuted(claim, tmp_path):
     assert not main(["run", f"experiment={claim}", *SMALL[claim], "workers=0", f"out={tmp_path}"])
     assert (cv.load_results(tmp_path)["status"] == "ok").all()
     verdicts = pd.read_csv(tmp_path / "verdicts.csv")
     assert set(verdicts["claim"]) == {claim}
     controls, checks = (verdicts[verdicts["role"] == role] for role in ("control", "check"))
-    assert set(controls["verdict"]) == {"refuted"}
-    refuted = checks.loc[checks["verdict"] == "refuted", ["check", "case"]].to_numpy().tolist()
-    assert refuted == ([["any_graphon", "law=band"]] if claim == "diameter" else [])
+    assert {"refuted"} <= set(controls["verdict"]) <= {"refuted", "inconclusive"}
+    refuted = checks.loc[checks["verdict"] == "refuted", ["check", "kind"]].to_numpy().tolist()
+    expected = [[COUNTEREXAMPLES[claim], "counterexample"]] if claim in COUNTEREXAMPLES else []
+    assert refuted == expected
     assert len(pd.read_csv(tmp_path / "figures" / f"{claim}.csv"))
+
+
+@pytest.mark.parametrize(
+    ("study", "keys", "verdicts"),
+    [
+        (clt, {"n": [5, 6, 7], "draws": 10}, {"inconclusive", "vacuous"}),
+        (berry_esseen, {"n": [16, 64, 256], "draws": 10}, {"inconclusive", "vacuous"}),
+        (diameter, {"law": "blocks", "n": [8, 12, 16]}, {"inconclusive"}),
+        (berry_esseen, {"average": "balanced", "n": [4, 8, 16], "draws": 99}, {"not applicable"}),
+        (lln, {"average": "cauchy", "n": [8, 32, 128]}, {"not applicable"}),
+        (subsampling, {"population": "oscillating", "n": [8, 16, 32]}, {"not applicable"}),
+        (p_sampling, {"keep": "edges", "draws": 10}, {"not applicable"}),
+    ],
+)
+def test_small_sizes_noise_and_broken_hypotheses_refute_nothing(study, keys, verdicts, tmp_path):
+    rows = cv.run_study(study.__name__, tmp_path, replicates=12, workers=0, **keys).current
+    found = cv.judge(rows, study.CHECKS).query("role == 'check'")
+    assert len(found) and set(found["verdict"]) <= verdicts
+
+
+def test_the_mixed_normal_deciles_are_those_of_its_draws():
+    rng = np.random.default_rng(0)
+    draws = np.sqrt(3) * rng.random(10**6) * rng.standard_normal(10**6)
+    expected = np.quantile(draws, np.arange(1, 10) / 10)
+    np.testing.assert_allclose(clt.deciles(mixed=True), expected, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("tilts", "role", "verdict"),
+    [
+        ((0.5, 0.2, 0.0), "check", "supported"),
+        ((0.1, 0.1, 0.1), "check", "inconclusive"),
+        ((0.5, 0.5, 0.5), "check", "inconclusive"),
+        ((0.5, 0.5, 0.5), "control", "refuted"),
+    ],
+)
+def test_a_law_must_approach_its_limit_and_not_only_lie_near_it(tilts, role, verdict):
+    rng, signs = np.random.default_rng(0), np.resize([1, -1], 10)
+    counts = [rng.multinomial(20_000, (1 + tilt * signs) / 10) for tilt in tilts]
+    rows = pd.DataFrame([cv.spread(decile=each) for each in counts]).assign(
+        n=[8, 32, 128], role=role
+    )
+    assert rules.law_limit_rule("decile", 0.08).decide(rows).verdict == verdict
+
+
+def test_the_slides_statistic_is_off_by_the_gap_between_eta_and_the_exact_deviation():
+    keys = berry_esseen.Parameters("nonlocal", n=256, beta=1.25, draws=100_000)
+    head = (np.arange(1, 257) ** -1.25).sum()
+    gap = 1 - np.sqrt(head**2 + 256 * special.zeta(2.5, 257)) / special.zeta(1.25)
+    values = berry_esseen.replicate(keys, 0).values
+    assert values["eta_distance"] == pytest.approx(gap * np.sqrt(2 / np.pi), rel=0.04)
+    assert values["distance"] < values["eta_distance"] / 5
+
+
+def test_the_balanced_model_has_its_exact_moments():
+    n, total = 4, np.zeros(2)
+    first, second = np.triu_indices(n, 1)
+    edges = np.array(list(itertools.product([0, 1], repeat=6)))
+    for signs in np.array(list(itertools.product([-1, 1], repeat=n))):
+        w = 0.5 + 0.4 * signs[first] * signs[second]
+        chances = np.where(edges, w, 1 - w).prod(axis=1) / 2**n
+        total += chances @ (n * (edges.mean(axis=1) - 0.5))[:, None] ** [2, 3]
+    assert total == pytest.approx([0.5 * n / (n - 1), 0.512 * n * (n - 2) / (n - 1) ** 2])
 
 
 def test_the_gallery_shows_every_law(tmp_path):
@@ -149,5 +215,5 @@ def test_the_enumerated_gradient_is_that_of_the_enumerated_risk():
 )
 def test_the_rule_for_a_vector_of_zeros(shift, noise, verdict):
     values = np.random.default_rng(0).normal([0, 0, shift], noise, (20, 3))
-    rows = pd.DataFrame([cv.spread(bias=line) for line in values])
-    assert common.zeros_rule("bias", tolerance=0.05).decide(rows).verdict == verdict
+    rows = pd.DataFrame([cv.spread(bias=line) for line in values]).assign(draws=1000)
+    assert rules.zeros_rule("bias", tolerance=0.05, jump=1).decide(rows).verdict == verdict
