@@ -23,7 +23,8 @@ GAMMA_PER_PAIR = {
 DENSE_GRAPH_PER_PAIR = Need(3e-8, 3)
 DENSE_FIT_PER_PAIR = Need(1e-7, 0)
 DENSE_SPECTRUM_PER_PAIR = Need(1.5e-7, 30)
-POSTERIOR_PER_PAIR = Need(2e-5, 24)
+POSTERIOR_PER_PAIR = Need(2e-5, 32)
+POSTERIOR_AT_ANY_SIZE = Need(2, 0)
 SCORING_PER_PAIR = Need(3e-8, 0)
 SPARSE_GRAPH_PER_ARC = Need(4e-6, 150)
 """For each of the n·mean_degree ends of edges: simulation, likelihoods and divergences."""
@@ -59,7 +60,7 @@ def cost(p: Parameters) -> cv.Cost:
     elif p.estimator not in ("random", "none"):
         stages.append(fit)
     if p.estimator == "posterior":
-        stages.append((POSTERIOR_PER_PAIR, pairs))
+        stages += [(POSTERIOR_PER_PAIR, pairs), (POSTERIOR_AT_ANY_SIZE, 1)]
     if p.truth_start:
         stages.append(fit)
     return cv.Cost(

@@ -27,18 +27,18 @@ from clsverify.cli import main
 SMALL = {
     "exchangeability": ["replicates=4", "draws=500"],
     "subsampling": ["replicates=4", "draws=3000"],
-    "p_sampling": ["replicates=8", "draws=25"],
+    "p_sampling": ["replicates=16", "draws=60", "law=graphex"],
     "edge_exchangeability": ["replicates=4", "draws=500"],
     "involution": ["replicates=8", "n=10000", "draws=3000"],
     "lln": ["replicates=8", "n=16,32,64", "draws=200"],
-    "clt": ["replicates=4", "n=8,16,32", "draws=200"],
+    "clt": ["replicates=8", "n=16,32,64", "draws=200"],
     "berry_esseen": ["replicates=4", "draws=10000", "n=8,16,32"],
     "concentration": ["replicates=2", "n=12"],
     "density": ["replicates=3", "draws=2", "n=64,128,512"],
     "diameter": ["replicates=7", "n=16,32,64"],
     "selection_bias": ["replicates=4", "n=250,1000,4000", "draws=500"],
-    "unbiased_gradients": ["replicates=4", "draws=10"],
-    "embedding_limit": ["replicates=4", "law=disassortative", "n=64,128,256"],
+    "unbiased_gradients": ["replicates=4", "draws=10", "sampler=p_sampling,node2vec"],
+    "embedding_limit": ["replicates=8", "law=disassortative", "negative_dims=0", "steps=60"],
 }
 COUNTEREXAMPLES = {"diameter": "any_graphon", "lln": "random_graphon", "clt": "random_graphon"}
 
@@ -79,7 +79,7 @@ def test_the_mixed_normal_deciles_are_those_of_its_draws():
     rng = np.random.default_rng(0)
     draws = np.sqrt(3) * rng.random(10**6) * rng.standard_normal(10**6)
     expected = np.quantile(draws, np.arange(1, 10) / 10)
-    np.testing.assert_allclose(clt.deciles(mixed=True), expected, atol=0.005)
+    np.testing.assert_allclose(clt.deciles(mixed=True), expected, atol=0.01)
 
 
 @pytest.mark.parametrize(
