@@ -69,6 +69,12 @@ def compose(catalogue: Catalogue, path: Path, overrides: list[str]) -> DictConfi
     folders = ",".join(
         QuotedString(f"file://{f}", Quote.double).with_quotes() for f in catalogue.own
     )
+    for word in overrides:
+        # Hydra cannot even apply some of these, such as a key under its empty sweeper.params.
+        name = word.partition("=")[0].lstrip("+~")
+        for setting in _EQUIVALENTS:
+            if name.startswith(f"{setting}."):
+                raise _without_effect(setting)
     typed = any(word.startswith("hydra.searchpath") for word in overrides)
     search = [f"hydra.searchpath=[{folders}]"] if folders and not typed else []
     with (
@@ -108,8 +114,12 @@ def _refuse_ignored(given: Any, usual: Any, prefix: str) -> None:
         if name in ("hydra", "hydra.job"):
             _refuse_ignored(value, usual[key], f"{name}.")
         else:
-            advice = _EQUIVALENTS.get(name, "leave it out")
-            raise InputError(f"setting {name} would have no effect here: {advice}")
+            raise _without_effect(name)
+
+
+def _without_effect(name: str) -> InputError:
+    advice = _EQUIVALENTS.get(name, "leave it out")
+    return InputError(f"setting {name} would have no effect here: {advice}")
 
 
 def make_design(catalogue: Catalogue, path: Path, config: DictConfig, asked: Overrides) -> Design:

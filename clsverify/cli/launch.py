@@ -86,10 +86,10 @@ def launch(
 def run_share(folder: Path, workers: int, timeout: float | None, config: DictConfig) -> None:
     """One job. Its replicates run in workers of its own, so the job outlives their death."""
     path = folder / f"share-{config.share}.pickle"
-    ledger = Ledger(pickle.loads(patiently(path.read_bytes)))
+    ledger = Ledger(pickle.loads(patiently(path.read_bytes)), retry=True)
     started = path.with_suffix(".started")
     if started.exists():
-        # The job was requeued: what it stored before stays.
+        # The job was requeued. Its rows stay, but for those that failed as it was stopped.
         ledger.read = pickle.loads(patiently((folder / "earlier.pickle").read_bytes))
         ledger.update(refresh=True)
     started.touch()

@@ -69,7 +69,7 @@ def logs(config: DictConfig) -> str:
 def queue(name: str, launcher: threading.Thread) -> Iterator["Queue"]:
     """The array's place in the queue. Ctrl-C cancels its jobs; any other error leaves them."""
     # Without accounting, submitit warns at every poll.
-    logging.getLogger("submitit").setLevel(logging.ERROR)
+    logging.getLogger("submitit").addFilter(lambda record: record.levelno >= logging.ERROR)
     try:
         yield Queue(name, launcher)
     except KeyboardInterrupt:

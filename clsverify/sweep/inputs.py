@@ -14,15 +14,23 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from .._utils.registry import BUNDLED
 from .saved_code import is_installed
 
 MISSING = "missing"
-ANY = "any"
-"""In a manifest, the digest with which ``reuse=true`` accepts every content."""
 
-_SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/", "/usr/lib/", f"{BUNDLED}{os.sep}")
-_NOT_DATA = (".py", ".pyc", ".pyi", "-cache", "-atime")
+_NOT_DATA_FOLDERS = (
+    "/proc/",
+    "/sys/",
+    "/etc/",
+    "/usr/share/",
+    "/usr/lib/",
+    f"{BUNDLED}{os.sep}",
+    f"{platformdirs.user_cache_path('clsverify')}{os.sep}",
+)
+_NOT_DATA_ENDINGS = (".py", ".pyc", ".pyi", "-cache", "-atime")
 """Code is versioned apart, and the last two are entries of JAX's compilation cache."""
 _METADATA = (".egg-info", ".dist-info", f"matplotlib{os.sep}")
 _watching: list["InputLog"] = []
@@ -34,7 +42,8 @@ class InputLog:
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
         self.opened: set[str] = set()
-        """The absolute paths that Python was seen to open, as against those only named."""
+        """Those that Python was seen to open, as against those only named."""
+        self._home = f"{Path.cwd()}{os.sep}"
         self._written: set[str] = set()
         self._news: dict[str, str] = {}
 
@@ -48,25 +57,24 @@ class InputLog:
         finally:
             _watching.remove(self)
 
-    def read(self, paths: Iterable[str | Path]) -> None:
-        """Note those of these paths that are data files, under the name by which they are used."""
-        for path in map(str, paths):
-            absolute = os.path.abspath(path)  # noqa: PTH100 (Links must stay unresolved.)
-            if absolute in self._written or not _may_be_data(absolute):
+    def read(self, paths: Iterable[str | Path], opened: bool = False) -> None:
+        """Note those of these paths that are data files."""
+        for path in map(_absolute, paths):
+            # Relative where it can be, so that a project may move.
+            name = path.removeprefix(self._home)
+            if name in self._written or not _may_be_data(path):
                 continue
-            content = digest(path)
-            if content not in (MISSING, self.files.get(path)):
-                self.files[path] = self._news[path] = content
+            if opened:
+                self.opened.add(name)
+            if (content := digest(path)) not in (MISSING, self.files.get(name)):
+                self.files[name] = self._news[name] = content
 
     def wrote(self, path: str) -> None:
         """A study's own scratch files and logs are not its data."""
-        absolute = os.path.abspath(path)  # noqa: PTH100
-        if absolute in self._written:
-            return
-        self._written.add(absolute)
-        for name in {path, absolute}:
-            self.files.pop(name, None)
-            self._news.pop(name, None)
+        name = _absolute(path).removeprefix(self._home)
+        self._written.add(name)
+        self.files.pop(name, None)
+        self._news.pop(name, None)
 
     def take_news(self) -> dict[str, str]:
         """The files noted since the last call."""
@@ -92,10 +100,15 @@ def _digest(path: str, state: tuple[int, ...]) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
+def _absolute(path: str | Path) -> str:
+    # Links stay unresolved, so that pointing one elsewhere counts as a change.
+    return os.path.abspath(path)  # noqa: PTH100
+
+
 def _may_be_data(path: str) -> bool:
     return not (
-        path.startswith(_SYSTEM)
-        or path.endswith(_NOT_DATA)
+        path.startswith(_NOT_DATA_FOLDERS)
+        or path.endswith(_NOT_DATA_ENDINGS)
         or is_installed(path)
         or any(word in path for word in _METADATA)
     )
@@ -114,5 +127,4 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         if flags & (os.O_WRONLY | os.O_CREAT):
             log.wrote(path)
         elif not flags & os.O_NOCTTY:
-            log.opened.add(os.path.abspath(path))  # noqa: PTH100
-            log.read([path])
+            log.read([path], opened=True)

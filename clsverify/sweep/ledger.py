@@ -12,10 +12,13 @@ from .worker import Task, failure
 
 
 class Ledger:
-    """The replicates of some tasks for which no row has been stored since it was made."""
+    """The replicates of some tasks for which no row has been stored since it was made.
 
-    def __init__(self, tasks: list[Task], advance: Advance | None = None) -> None:
-        self._tasks, self._advance = tasks, advance
+    With ``retry``, a failed row does not count.
+    """
+
+    def __init__(self, tasks: list[Task], advance: Advance | None = None, retry: bool = False) -> None:
+        self._tasks, self._advance, self._retry = tasks, advance, retry
         self._keys = {task.folder: [*task.key, "replicate"] for task in tasks}
         self.open = {entry: task for task in tasks for entry in self._entries(task)}
         self.read = {part for folder in self._keys for part in store.list_parts(folder)}
@@ -41,6 +44,8 @@ class Ledger:
 
     def _enter(self, folder: Path, part: Path) -> None:
         for row in store.read_part(part).to_pylist():
+            if self._retry and row["status"] != "ok":
+                continue
             task = self.open.pop(self._entry(folder, row), None)
             if task and self._advance:
                 self._advance(task, row["status"] == "ok")

@@ -144,14 +144,22 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         started=time_after(history),
     )
     plan = Plan(folder, source, manifest, cells, history=history)
-    results = plan.survey()
+    results = _survey_with(plan, history[-1].config.get("inputs", {}) if history else {})
     plan.damaged = damaged + results.damaged
-    if results.inputs:
-        now = {path: inputs.ANY if reuse else inputs.digest(path) for path in results.inputs}
-        plan.changed_inputs = [path for path in now if now[path] != results.inputs[path]]
-        plan.manifest = dataclasses.replace(manifest, config=manifest.config | {"inputs": now})
-        plan.survey()
+    if seen := results.inputs:
+        now = {path: inputs.digest(path) for path in seen}
+        plan.changed_inputs = [path for path in seen if now[path] not in seen[path]]
+        if reuse:
+            now = {path: " ".join(sorted({now[path], *seen[path].split()})) for path in seen}
+        _survey_with(plan, now)
     return plan
+
+
+def _survey_with(plan: Plan, digests: dict[str, str]) -> Results:
+    if digests:
+        config = plan.manifest.config | {"inputs": digests}
+        plan.manifest = dataclasses.replace(plan.manifest, config=config)
+    return plan.survey()
 
 
 def check_folder(folder: Path, name: str) -> tuple[list[Manifest], list[Path]]:

@@ -1,10 +1,10 @@
 """Adds replicates until an estimate's 95% interval is as narrow as was asked.
 
 Stopping when an interval first looks narrow enough favours samples whose variance happens to be
-low, and their intervals cover too seldom (Chow and Robbins, 1965). So every cell starts with
-`FIRST_REPLICATES`, and the rule uses an upper confidence limit of each variance, which also
-makes the interval that is reported narrower than the goal. benchmarks/precision.py measures the
-coverage. Replicates are shared among the cells by Neyman's allocation with costs.
+low, and their intervals cover too seldom, the more so for a skewed measure. So the rule uses an
+upper confidence limit of each variance, and does not stop before each cell has the replicates
+that its skewness calls for. benchmarks/precision.py measures the coverage. Replicates are shared
+among the cells by Neyman's allocation with costs.
 """
 
 import math
@@ -18,8 +18,12 @@ from .._utils.errors import InputError
 from ..study.summary import estimate_mean, estimate_slope, evaluate, measured_columns
 from .plan import Cell, Plan
 
-FIRST_REPLICATES = 20
+FIRST_REPLICATES = 30
 """With fewer, a variance is too uncertain to stop on."""
+PER_SQUARED_SKEWNESS = 50
+"""Further replicates. Cochran's rule has 25, but a sample that stops early understates skewness."""
+CONSTANT_REPLICATES = 60
+"""For values that all agree: another value with a chance of 5% has then probably been seen."""
 MAX_REPLICATES = 1000
 """The default cap for one cell."""
 MAX_GROWTH = 4
@@ -72,6 +76,14 @@ def relative_variance(values: np.ndarray) -> float:
     return variance * math.exp(VARIANCE_QUANTILE * math.sqrt((kurtosis - 1) / count))
 
 
+def min_count(values: np.ndarray) -> float:
+    """The replicates from which Student's interval can be trusted for a sample of this shape."""
+    if np.ptp(values) == 0:
+        return CONSTANT_REPLICATES
+    deviations = (values - values.mean()) / values.std()
+    return FIRST_REPLICATES + PER_SQUARED_SKEWNESS * np.mean(deviations**3) ** 2
+
+
 def next_counts(
     samples: Sequence[np.ndarray], weights: np.ndarray, seconds: np.ndarray, margin: float, cap: int
 ) -> np.ndarray:
@@ -88,20 +100,25 @@ def next_counts(
         return np.where(np.isfinite(spreads), counts, limit)
     terms = weights**2 * spreads
     allowed = (margin / stdtrit(counts[terms.argmax()] - 1, 0.975)) ** 2
-    if (terms / counts).sum() <= allowed:
-        return counts
+    ceiling = np.maximum(counts, cap)
+    # The middle of three sizes has no weight in their slope.
+    weighty = np.abs(weights) > 1e-9
+    trusted = np.where(weighty, [min_count(sample) for sample in samples], 0)
+    floor = np.where(counts < np.floor(trusted), np.ceil(OVERSHOOT * trusted), counts)
+    floor = np.minimum(floor, ceiling)
+    if (terms / floor).sum() <= allowed:
+        return np.minimum(floor, limit).astype(int)
     # The cheapest counts are proportional to these, as far as the cap and the stored ones allow.
     shares = np.sqrt(terms / seconds)
     shares = shares / shares.max()
-    ceiling = np.maximum(counts, cap)
     low, high = 0.0, 100.0 * cap
     for _ in range(50):
         middle = (low + high) / 2
-        if (terms / np.clip(middle * shares, counts, ceiling)).sum() > allowed / OVERSHOOT:
+        if (terms / np.clip(middle * shares, floor, ceiling)).sum() > allowed / OVERSHOOT:
             low = middle
         else:
             high = middle
-    return np.clip(np.ceil(high * shares), counts, limit).astype(int)
+    return np.minimum(np.maximum(np.ceil(high * shares), floor), limit).astype(int)
 
 
 def start(plan: Plan, goals: Sequence[Goal]) -> None:
@@ -173,5 +190,6 @@ def _assess(goal: Goal, cells: list[Cell], done: pd.DataFrame) -> Series:
         # The interval that is shown allows for more than the variance, or does not exist yet.
         more = np.ceil(counts / 2).astype(int)
     wanted = np.maximum(tried, np.minimum(tried + more, goal.cap))
+    # At the cap the counts no longer depend on the data, so the interval needs no allowance.
     met = bool(margin <= goal.margin and (wanted == tried).all())
     return Series(goal, cells, margin, wanted.tolist(), met)

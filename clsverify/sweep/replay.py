@@ -69,7 +69,7 @@ def prepare_replay(results: Results, row: pd.Series) -> Replay:
         for name, value in stored.items()
     } | {"seed": int(row["seed"]), "replicate": int(row["replicate"])}
     code, versions = code_versions(study, labels), row["version"].split("+")
-    edited = any(seen not in (inputs.digest(p), inputs.ANY) for p, seen in results.inputs.items())
+    edited = any(inputs.digest(path) not in seen for path, seen in results.inputs.items())
     unmodified = is_bundled(manifest.module) and not hasattr(study, "added_measures")
     seed, generators = int(row["replicate_seed"]), watch.shared_generators(study)
     return Replay(

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from .inputs import ANY
 from .watch import DRAWS, INPUTS
 
 REPEATED = (
@@ -18,8 +17,9 @@ REPEATED = (
 def label_old_inputs(rows: pd.DataFrame, expected: Mapping[str, str]) -> dict[str, str]:
     """Extend the version of each row that may rest on another content of a data file.
 
-    ``expected`` has the digests that the newest run found when it began. A file that it did not
-    know is taken as it was last read. Returns the digests of all the files.
+    ``expected`` has the digest that the newest run found when it began or, under ``reuse=true``,
+    several with spaces between. A file that it did not know is taken as it was last read. Returns
+    the same for all the files.
     """
     if INPUTS not in rows:
         return {}
@@ -35,7 +35,7 @@ def label_old_inputs(rows: pd.DataFrame, expected: Mapping[str, str]) -> dict[st
         held = outdated.setdefault(process, {})
         for path, content in files.items():
             held.pop(path, None)
-            if current[path] not in (content, ANY):
+            if content not in current[path].split():
                 held[path] = content
         if files:
             text = repr(sorted(held.items())).encode()

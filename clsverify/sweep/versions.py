@@ -71,9 +71,9 @@ def _study_code(study: Any) -> Code:
     objects = [declared, study.replicate, study.Parameters]
     saved = inspect.ismodule(study) and hasattr(study, "__file__")
     starts = [(study.__name__, name) for name in ("replicate", "Parameters") if saved]
-    # A number that came with `from bundled import *` says nothing of the user's own file.
+    # A number that was imported from a bundled study says nothing of the user's own file.
     own = reached([(study.__name__, "VERSION")]).get(study.__name__, []) if saved else []
-    stated = any("VERSION" in statement.binds for statement in own)
+    stated = any("VERSION" in statement.binds and not statement.imports for statement in own)
     return _hashed(objects, starts, without=study.__name__ if stated else "")
 
 

@@ -5,7 +5,6 @@ Both leave hidden columns in a row, which `screening` reads.
 
 import contextlib
 import json
-import os
 import random
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,7 +40,7 @@ class DataWatch:
         owner = tuple(versions) if is_bundled(getattr(plain, "__name__", "")) else plain.replicate
         held, earlier = _EARLIER.get(owner, (held, InputLog()))
         for path, content in held.items():
-            if os.path.abspath(path) not in earlier.opened and digest(path) != content:  # noqa: PTH100
+            if path not in earlier.opened and digest(path) != content:
                 raise RuntimeError(
                     f"{path} changed after the study was imported: reload it, or use workers"
                 )

@@ -14,6 +14,13 @@ import clsverify as cv
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "own-study.md").read_text()
 STUDY, PARTS = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+FIELD = """\
+import dataclasses
+
+@dataclasses.dataclass(frozen=True)
+class Quadratic(cv.Link):
+    power: float = 2.0
+"""
 
 
 @pytest.fixture
@@ -66,6 +73,13 @@ def test_settings_of_a_link_are_its_class_attributes(example):
     example.edit("conf/link/cubic.yaml", "power", "bound")
     answer = example.run("experiment=torus", "link=cubic", status=2)
     assert "bound comes from the study's keys" in answer.err
+
+
+def test_a_links_own_field_is_set_from_its_yaml(example):
+    example.edit("parts.py", "class Quadratic(cv.Link):\n", FIELD)
+    example.write("conf/link/cubic.yaml", "_target_: parts.py:Quadratic\npower: 3.0")
+    example.run("experiment=torus", "link=cubic", "--dry-run")
+    assert cv.LatentSpace.standard("sphere", n=9, link="cubic").link.power == 3
 
 
 def test_a_sites_launcher_file(desk):

@@ -1,8 +1,11 @@
 """Sweeps on a real Slurm. .ci/slurm starts a private one and runs these."""
 
 import os
+import re
+import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,6 +57,54 @@ def test_a_dead_worker_or_job_is_recorded_and_the_rest_finish(desk, monkeypatch,
     monkeypatch.setenv("TOY", f"{action} at 20")
     assert cause in finish(desk.start("launcher=slurm", "jobs=2", "replicates=1"), status=1)
     assert desk.rows()["status"].tolist() == ["ok", "failed"]
+
+
+PAGE = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text()
+COMMANDS = re.findall(r"^clsverify ((?:run|reproduce) .*launcher=.*)", PAGE, re.MULTILINE)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_of_the_manual_runs_to_completion(desk, command):
+    # The commands are as printed; the toy study stands in for the bundled one of that name.
+    study = "module: toy.py\nreplicates: 2\ngrid: {n: [10, 20]}\nsizes: {paper: {}}"
+    desk.write("conf/experiment/consistency.yaml", study)
+    desk.write("conf/launcher/ours.yaml", re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[0])
+    words = [sys.executable, "-m", "clsverify", *shlex.split(command, comments=True)]
+    if "reproduce" in words:
+        words += ["--only", "consistency"]
+    finish(subprocess.Popen(words, stderr=subprocess.PIPE, text=True))
+    (page,) = Path("results").rglob("report.html")
+    assert desk.rows(page.parent)["status"].tolist() == ["ok"] * 4
+
+
+def test_running_jobs_are_found_whatever_the_queues_filters_and_folder(desk, monkeypatch):
+    monkeypatch.setenv("TOY", "sleep 7")
+    monkeypatch.setenv("SQUEUE_PARTITION", "another")
+    desk.write("logs/1/1_submitted.pkl", "from an earlier array")
+    options = ("hydra.launcher.submitit_folder=logs/%j", "hydra.launcher.name=mine")
+    assert "named mine-" in finish(desk.start("launcher=slurm", "replicates=1", *options))
+    assert desk.rows()["status"].tolist() == ["ok", "ok"]
+
+
+def test_a_requeued_job_computes_only_what_it_lacks(desk, monkeypatch):
+    monkeypatch.setenv("TOY", "sleep 1")
+    run = desk.start("launcher=slurm", "jobs=1", "n=10", "replicates=12")
+    desk.wait_for(lambda: len(list(Path("out").glob("rows/*.parquet"))) >= 4)
+    (job,) = jobs("running")
+    subprocess.run(["scontrol", "requeue", job], check=True)
+    desk.wait_for(lambda: jobs("pending"))
+    subprocess.run(["scontrol", "update", f"jobid={job}", "starttime=now"], check=True)
+    finish(run)
+    assert desk.rows()["status"].tolist() == ["ok"] * 12
+    calls = desk.calls()
+    assert len(set(calls)) == 2
+    assert len(calls) <= 14
+
+
+def test_precision_and_a_time_limit_work_through_slurm(desk):
+    words = ("launcher=slurm", "jobs=1", "n=10", "--precision=loss=0.6", "--timeout=60")
+    assert "met by 1 of 1" in finish(desk.start(*words))
+    assert len(desk.rows()) > 30
 
 
 def test_ctrl_c_cancels_the_jobs(desk, monkeypatch):

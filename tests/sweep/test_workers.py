@@ -25,7 +25,7 @@ def test_rows_are_the_same_alone_in_a_pool_and_under_joblib(desk, monkeypatch):
     answer = desk.run(*grid, "workers=2", "out=pool")
     assert len(set(desk.calls()) - {os.getpid()}) == 2
     assert (answer.out, answer.err.count("chatter")) == ("", 48)
-    assert desk.start(*grid, "hydra/launcher=joblib", "jobs=2", "out=joblib").wait() == 0
+    assert desk.start(*grid, "launcher=joblib", "hydra.launcher.n_jobs=2", "out=joblib").wait() == 0
     desk.assert_same_rows("serial", "pool")
     desk.assert_same_rows("serial", "joblib")
     assert sorted(path.name for path in Path("joblib").iterdir()) == ["rows", "runs"]
@@ -79,7 +79,7 @@ def test_the_report_counts_failures_and_the_printed_command_replays_one(desk, mo
 
 def test_a_killed_joblib_process_does_not_stop_the_sweep(desk, monkeypatch):
     monkeypatch.setenv("TOY", "kill the job at 20")
-    run = desk.start("launcher=joblib", "jobs=2")
+    run = desk.start("hydra/launcher=joblib", "jobs=2")
     assert "local workers finish its jobs" in run.communicate()[1]
     assert run.returncode == 0
     assert desk.rows()["status"].tolist() == ["ok"] * 6
@@ -115,6 +115,14 @@ def test_workers_keep_to_their_shapes_until_only_shared_work_is_left():
         taken[worker] += last[worker].cost.shape
     assert taken == {0: "aaaac", 1: "bbbbc"}
     assert schedule.take(0, last[0]) is None
+
+
+def test_a_worker_keeps_to_shapes_that_begin_like_those_it_has_compiled():
+    tasks = [task((name, n), 1, n + ord(name) / 1000) for name in "ab" for n in (1, 2, 3)]
+    schedule, taken = Schedule(tasks, memory=1), {0: "", 1: ""}
+    for worker in (0, 1, 1, 0, 1, 0):
+        taken[worker] += schedule.take(worker).cost.shape[0]
+    assert taken == {0: "bbb", 1: "aaa"}
 
 
 def test_large_replicates_wait_for_memory_while_small_ones_go_ahead():

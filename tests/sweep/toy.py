@@ -55,6 +55,8 @@ def misbehave(action):
         Path("killed").touch()
         os.kill(os.getppid(), signal.SIGKILL)
         time.sleep(60)
+    if action == "warn":
+        np.log(np.zeros(2))
     if action == "print":
         print("chatter")
         os.write(1, b"more chatter\n")
