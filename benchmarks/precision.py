@@ -14,7 +14,7 @@ from measure import print_table
 from clsverify.study.summary import Estimate, estimate_mean, fit_slopes
 from clsverify.sweep import precision
 
-SEED = 1
+SEED = 2
 SIZES = [64, 128, 256, 512]
 LAWS = {
     "normal, sd 0.2": lambda rng, size: rng.normal(1, 0.2, size),

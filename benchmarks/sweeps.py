@@ -1,8 +1,10 @@
 """Times the machinery of a sweep beside a plain Hydra multirun under joblib, on a trivial study.
 
 python benchmarks/sweeps.py [REPLICATES]
+python benchmarks/sweeps.py default   # the default run: from an empty cache, and with nothing to do
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -68,5 +70,19 @@ def main(replicates: int = 400) -> None:
         print_table("Sweeps", (measure(task, folder, words) for task, words in tasks.items()))
 
 
+def default_run() -> None:
+    run = ["-m", "clsverify", "run"]
+    tasks = {"from an empty cache": run, "into a new folder": [*run, "out=second"]}
+    tasks |= {f"with nothing to do ({attempt})": run for attempt in (1, 2, 3)}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [name for name in os.environ if name.startswith(("JAX_", "CLSVERIFY_"))]:
+            del os.environ[name]
+        os.environ["XDG_CACHE_HOME"] = str(Path(folder, "cache"))
+        print_table("clsverify run", (measure(task, folder, w) for task, w in tasks.items()))
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if sys.argv[1:] == ["default"]:
+        default_run()
+    else:
+        main(*map(int, sys.argv[1:]))

@@ -17,7 +17,9 @@ class Ledger:
     With ``retry``, a failed row does not count.
     """
 
-    def __init__(self, tasks: list[Task], advance: Advance | None = None, retry: bool = False) -> None:
+    def __init__(
+        self, tasks: list[Task], advance: Advance | None = None, retry: bool = False
+    ) -> None:
         self._tasks, self._advance, self._retry = tasks, advance, retry
         self._keys = {task.folder: [*task.key, "replicate"] for task in tasks}
         self.open = {entry: task for task in tasks for entry in self._entries(task)}

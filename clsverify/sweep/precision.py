@@ -18,7 +18,7 @@ from .._utils.errors import InputError
 from ..study.summary import estimate_mean, estimate_slope, evaluate, measured_columns
 from .plan import Cell, Plan
 
-FIRST_REPLICATES = 30
+FIRST_REPLICATES = 40
 """With fewer, a variance is too uncertain to stop on."""
 PER_SQUARED_SKEWNESS = 50
 """Further replicates. Cochran's rule has 25, but a sample that stops early understates skewness."""

@@ -9,7 +9,7 @@ import ast
 import importlib.util
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,12 +39,12 @@ class Statement(NamedTuple):
     outline: str
 
 
-def reached(starts: Iterable[tuple[str, str]]) -> dict[str, list[Statement]]:
+def reached(starts: Sequence[tuple[str, str]]) -> dict[str, list[Statement]]:
     """For each of the user's modules, the statements that these (module, name) pairs reach."""
     modules = {module for module, _ in starts}
-    names = {name for _, name in starts}
+    names = {name.partition(".")[0] for _, name in starts}
     own = {module.partition(".")[0] for module in modules}
-    whole: set[str] = set()
+    whole = {module for module, name in starts if name.startswith("<lambda>")}
     found: dict[str, list[Statement]] = {}
     while True:
         before = found

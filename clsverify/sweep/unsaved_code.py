@@ -23,7 +23,7 @@ class Description:
 
     def __init__(self, *objects: Any) -> None:
         self.saved: set[tuple[str, str]] = set()
-        """The (module, name) of each definition in a file."""
+        """The (module, qualified name) of each definition in a file."""
         self._seen: dict[int, Any] = {}
         self.text = repr([self._describe(each, ()) for each in objects])
 
@@ -69,13 +69,19 @@ class Description:
         if inspect.isclass(value) and _is_unsaved(value):
             own = [part for name, part in vars(value).items() if _is_written(name)]
             return [value.__bases__, *own]
+        if inspect.isfunction(value):
+            # By its code, since a decorator gives its wrapper the name of what it wraps.
+            self.saved.add((value.__globals__["__name__"], value.__code__.co_qualname))
+            # A library's closure may hold its caches, and any other's holds its settings.
+            own = not is_installed(value.__globals__["__file__"])
+            held = _closed_over(value) if own else [getattr(value, "__wrapped__", None)]
+            return [value.__qualname__, *held]
         if hasattr(value, "__wrapped__"):
             return [value.__wrapped__]
         if hasattr(value, "__qualname__"):
             module = getattr(value, "__module__", None) or ""
-            self.saved.add((module, value.__qualname__.partition(".")[0]))
-            # What a factory or a YAML file made differs from its siblings by what it holds.
-            return [value.__qualname__, getattr(value, "_settings", None), *_closed_over(value)]
+            self.saved.add((module, value.__qualname__))
+            return [value.__qualname__, getattr(value, "_settings", None)]
         if hasattr(value, "tocoo"):
             return [value.shape, value.tocoo().coords, value.tocoo().data]
         if hasattr(value, "__array__"):

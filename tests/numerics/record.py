@@ -6,7 +6,8 @@ Run it after raising LIBRARY_VERSION or a study's VERSION, or after adding a stu
 give a recorded version other values.
 
 Each cell is computed again as on older processors. A column's tolerance follows from how far its
-values move, so that a formula is held to rounding error and a random search only loosely.
+values move, so that a formula is held to rounding error and a random search only loosely. So
+the test cannot see a small change in the quality of a search: raise the version for one anyway.
 """
 
 import importlib
@@ -64,19 +65,24 @@ def is_number(value):
     return isinstance(value, int | float) and math.isfinite(value)
 
 
+def agree(before, now, tolerance):
+    if is_number(before) and is_number(now):
+        return math.isclose(before, now, rel_tol=tolerance, abs_tol=NEGLIGIBLE)
+    return str(before) == str(now)
+
+
 def mismatches(entry, found):
-    """A line for each value that lies outside its column's tolerance."""
-    lines = []
-    for cell, old, new in zip(entry["cells"], entry["values"], found, strict=True):
-        for name in sorted(old.keys() | new.keys()):
-            before, now = old.get(name, "absent"), new.get(name, "absent")
-            tolerance = entry["tolerances"].get(name, ROUNDING)
-            if is_number(before) and is_number(now):
-                same = math.isclose(before, now, rel_tol=tolerance, abs_tol=NEGLIGIBLE)
-            else:
-                same = str(before) == str(now)
-            if not same and (tolerance < 1 or "absent" in (before, now)):
-                lines.append(f"{cell}: {name} was {before} and is {now}")
+    """A line for each column that has changed."""
+    old, new = ({name for row in rows for name in row} for rows in (entry["values"], found))
+    lines = [f"the column {name} has come or gone" for name in sorted(old ^ new)]
+    for name in sorted(old & new):
+        tolerance = entry["tolerances"].get(name, ROUNDING)
+        pairs = [(a.get(name), b.get(name)) for a, b in zip(entry["values"], found, strict=True)]
+        changed = [pair for pair in pairs if not agree(*pair, tolerance)]
+        # On another machine one search may end in another optimum, however far off.
+        excused = 1 if name in entry["tolerances"] else 0
+        if len(changed) > excused and tolerance < 1:
+            lines.append(f"{name} was {changed[0][0]} and is {changed[0][1]}")
     return lines
 
 

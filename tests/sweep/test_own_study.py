@@ -13,7 +13,7 @@ import clsverify as cv
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "own-study.md").read_text()
-STUDY, PARTS = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+STUDY, MEASURE, PARTS = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 FIELD = """\
 import dataclasses
 
@@ -46,6 +46,16 @@ def test_the_study(example):
     row = cv.load_results("results/isolated").query("n == 25 and replicate == 7")
     with np.load("graph.npz") as saved:
         assert 25 - len(np.unique(np.argwhere(saved["edges"]))) == row["isolated"].item()
+
+
+def test_the_added_measure(example):
+    follow(example, MEASURE.replace("gamma=none", "gamma=none report=false"))
+    assert example.cli("replay", "results/hubs", "--save", "one.npz").status == 0
+    with np.load("one.npz") as saved:
+        degrees = np.count_nonzero(saved["adjacency"], axis=0)
+    results = cv.open_results("results/hubs")
+    assert results.current["max_degree"][0] == degrees.max()
+    assert results.inputs == {}
 
 
 def test_the_estimator_link_and_manifold(example):

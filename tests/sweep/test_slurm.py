@@ -104,7 +104,7 @@ def test_a_requeued_job_computes_only_what_it_lacks(desk, monkeypatch):
 def test_precision_and_a_time_limit_work_through_slurm(desk):
     words = ("launcher=slurm", "jobs=1", "n=10", "--precision=loss=0.6", "--timeout=60")
     assert "met by 1 of 1" in finish(desk.start(*words))
-    assert len(desk.rows()) > 30
+    assert len(desk.rows()) > 40
 
 
 def test_ctrl_c_cancels_the_jobs(desk, monkeypatch):

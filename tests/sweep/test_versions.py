@@ -109,6 +109,21 @@ def test_a_changed_helper_of_one_estimator_recomputes_that_estimator_alone(fitti
     assert values.sum(axis=1).tolist() == [1000, 1000]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "third = lambda x: x + 1",
+        "def add(f):\n    return functools.wraps(f)(lambda x: f(x) + 1)\nthird = add(second)",
+        "def make(k):\n    return lambda x: x + k\nthird = make(0 + 1)",
+    ],
+)
+def test_an_estimator_that_is_no_plain_function_is_followed_too(fitting, text):
+    fitting.write("mine.py", f"import functools\n{ESTIMATORS}{text}\n")
+    fitting.run("estimator=mine:third")
+    fitting.edit("mine.py", "+ 1", "+ 2")
+    assert "2 to compute" in fitting.run("estimator=mine:third").err
+
+
 def test_other_solver_settings_are_other_rows(fitting):
     fitting.write("conf/estimator/tuned.yaml", "_target_: mine.first\nsteps: 1")
     fitting.run("estimator=tuned")
