@@ -54,6 +54,9 @@ from .inference.deviation.bracket import sup_deviation as sup_deviation
 from .inference.mle.estimator import Fit as Fit
 from .inference.mle.estimator import fit as fit
 from .inference.mle.estimator import spectral_fit as spectral_fit
+from .inference.posterior.estimator import posterior_mean as posterior_mean
+from .inference.posterior.sampler import Posterior as Posterior
+from .inference.posterior.sampler import sample_posterior as sample_posterior
 from .inference.scores import score_probabilities as score_probabilities
 from .models.graphs import edge_list as edge_list
 from .models.graphs import graph_from_edges as graph_from_edges
@@ -83,6 +86,7 @@ from .network.model import NetworkFit as NetworkFit
 from .network.model import fit_network as fit_network
 from .network.pictures import plot_network as plot_network
 from .network.selection import compare_manifolds as compare_manifolds
+from .network.uncertainty import NetworkPosterior as NetworkPosterior
 from .report.build import write_report as write_report
 from .report.plots import COLORS as COLORS
 from .report.plots import facets as facets

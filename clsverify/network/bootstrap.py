@@ -1,155 +1,237 @@
 """The parametric bootstrap: how well the method does when the fitted model is the truth."""
 
 import dataclasses
-import math
-import time
-from typing import Any
+import itertools
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._jax.cores import thread_count
 from .._jax.threads import in_threads
-from .._utils.arguments import check_count, check_positive
-from ..inference.deviation.bracket import sup_deviation
+from .._utils.arguments import check_count
+from .._utils.progress import Progress, ProgressCallback
+from ..inference.deviation.bracket import Bracket, sup_deviation
 from ..models.likelihood import edge_probabilities, kl_divergence, kl_null, mean_log_likelihood
 from ..models.simulate import simulate
 from ..theory.bounds import theorem4_bound
 from . import goodness
-from .domain import Progress, refit
+from .domain import free_parameters, refit
 from .model import NetworkFit
-from .uncertainty import displacements, node_table, uncertainty_notes
+from .prediction import chain_length
+from .uncertainty import displacements, node_table, radius_note
 
-DEFAULT_REPLICATES = 200
+T = TypeVar("T")
+
 MAX_REPLICATES = 10_000
-MOST_BRACKETED = 8192
-"""Nodes. The bracket holds several n×n matrices of floats."""
+DEFAULT_REPLICATES = 9
+"""The fewest that give a 90% radius, and enough for the mean KL gap to within about a tenth."""
+MAX_EDGES_REFITTED, MAX_EDGES_SIMULATED = 50_000, 250_000
+"""By default. Beyond them the refits, or the simulations alone, would take many minutes."""
+MAX_BRACKETED, MAX_BRACKETED_BY_DEFAULT = 8192, 2048
+"""Nodes. The bracket on Γ_n holds several n×n matrices of floats."""
 DELTA = 0.05
 
-_MEASURES = ["kl_gap", "gamma_lower", "gamma_upper", "gamma_trivial"]
-_COLUMNS = ["replicate", "error", "converged", "loglik_gain", *_MEASURES, "certificate"]
+_SIMULATIONS, _SIMULATIONS_IF_LARGE = 199, 39
+"""For goodness of fit; the two-sided p-values can then reach 0.01 and 0.05."""
+_SMALL = 256
+_THREADED_BELOW = 1500
+"""Nodes. A larger fit uses every core itself."""
+_GAMMAS = ["gamma_lower", "gamma_upper", "gamma_trivial"]
+_COLUMNS = [
+    "replicate",
+    "error",
+    "converged",
+    "loglik_gain",
+    "kl_gap",
+    *_GAMMAS,
+    "certificate",
+    "threshold",
+    "temperature",
+]
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Bootstrap:
-    """The tables are empty if no replicate ran."""
+    """Networks simulated from a fit, and refits of some. A table with nothing behind it is empty.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        One for each refit, failed or not. ``loglik_gain`` is its ℓ less the truth's, and
+        ``threshold`` and ``temperature`` are its link's.
+    summary : DataFrame
+        ``quantity``, ``mean`` and ``mean_se``, in nats per dyad.
+    uncertainty : DataFrame
+        Each node's ``median`` and 90th-percentile (``q90``) distance from its aligned refits, with
+        the other columns of `NetworkPosterior.nodes`. It needs nine refits.
+    goodness : DataFrame
+        Features of the network, beside those of the simulated ones.
+    envelopes : DataFrame
+        The same for whole distributions.
+    notes : tuple of str
+        The findings, in sentences.
+    simulations : int
+        The networks behind ``goodness`` and ``envelopes``.
+    """
 
     rows: pd.DataFrame
-    """One for each replicate, failed or not. ``loglik_gain`` is the refit's ℓ less the truth's."""
     summary: pd.DataFrame
-    """``quantity``, ``mean`` and ``mean_se``, in nats per dyad."""
     uncertainty: pd.DataFrame
-    """Each node's ``median`` and 90th-percentile (``q90``) distance from its aligned refits; in
-    hyperbolic space also the median error in its ``radius``, and in its ``angle`` in degrees."""
     goodness: pd.DataFrame
-    """Features of the network, beside those of the simulated ones."""
     envelopes: pd.DataFrame
-    """The same for whole distributions."""
     notes: tuple[str, ...]
+    simulations: int
 
     def __repr__(self) -> str:
         return f"<Bootstrap: {' '.join(self.notes)}>"
 
 
 def bootstrap_network(
-    fit: NetworkFit,
-    replicates: int | None = None,
-    *,
-    seconds: float = 60.0,
-    progress: Progress | None = None,
+    fit: NetworkFit, replicates: int | None = None, *, progress: ProgressCallback | None = None
 ) -> Bootstrap:
-    """Simulate networks from the fit, and refit their positions without sight of the fitted ones.
+    """Simulate networks from a fit, and refit their positions and link without sight of its own.
 
-    The link and the domain are held at their fitted values, as in the paper's Theorem 4. Unless
-    ``replicates`` is given, as many run as fit in about ``seconds``, up to 200. Replicate k depends
-    only on k and the fit's seed.
+    The domain is held at the fitted one. Replicate k depends only on k and the fit's seed.
+
+    Parameters
+    ----------
+    fit : NetworkFit
+    replicates : int, optional
+        The refits: by default 9, or none above 50,000 edges. Goodness of fit needs no refit, and
+        uses more networks.
+    progress : callable, optional
+        Called now and then with a `Progress`.
+
+    Returns
+    -------
+    Bootstrap
     """
-    check_positive("seconds", seconds)
-    if replicates is not None:
-        check_count("the number of bootstrap replicates", replicates, 0, MAX_REPLICATES)
-    n, began = fit.network.nodes, time.perf_counter()
-    wanted = DEFAULT_REPLICATES if replicates is None else replicates
-    deadline = began + (seconds if replicates is None else math.inf)
-    # A large fit uses every core itself. A small one's time is mostly compilation.
-    lanes, forecast = (thread_count(), 0.0) if n < 1500 else (1, fit.seconds + 1e-6 * n**2)
-    done: list[dict[str, Any]] = []
-    while len(done) < wanted and time.perf_counter() + forecast < deadline:
-        if progress:
-            progress(f"bootstrap: {len(done)} of {'up to ' * (replicates is None)}{wanted}")
-        wave = range(len(done), min(wanted, len(done) + (lanes if done else 1)))
-        start = time.perf_counter()
-        done += in_threads(lambda k: _attempt(fit, k), wave, worthwhile=len(wave) > 1)
-        forecast = time.perf_counter() - start
+    network = fit.network
+    bracketed = MAX_BRACKETED_BY_DEFAULT if replicates is None else MAX_BRACKETED
+    if replicates is None:
+        replicates = DEFAULT_REPLICATES if network.edges <= MAX_EDGES_REFITTED else 0
+    check_count("the number of bootstrap replicates", replicates, 0, MAX_REPLICATES)
+    simulations = _SIMULATIONS if network.nodes <= _SMALL else _SIMULATIONS_IF_LARGE
+    simulations = max(replicates, simulations if network.edges <= MAX_EDGES_SIMULATED else 0)
+
+    def each(stage: str, count: int, work: Callable[[int], T]) -> list[T]:
+        finished = itertools.count(1)
+
+        def run(index: int) -> T:
+            found = work(index)
+            if progress:
+                progress(Progress(stage, next(finished), count, "networks"))
+            return found
+
+        return in_threads(run, range(count), worthwhile=network.nodes < _THREADED_BELOW)
+
+    done = each("bootstrap", replicates, lambda k: _attempt(fit, k, network.nodes <= bracketed))
     rows = pd.DataFrame(done, columns=_COLUMNS)
-    notes = [_count_note(rows, wanted, seconds)]
-    good = [each for each in done if not each["error"]]
-    if not good:
-        empty = pd.DataFrame()
-        return Bootstrap(rows, empty, empty, empty, empty, tuple(notes))
-    summary = _summary(fit, rows)
-    observed = goodness.features(fit.network.adjacency)
-    simulated = [each["features"] for each in good]
-    checks = goodness.summaries(observed, simulated)
-    nodes = node_table(fit, [each["errors"] for each in good])
-    return Bootstrap(
-        rows,
-        summary,
-        nodes,
-        checks,
-        goodness.envelopes(observed, simulated),
-        (*notes, *_cautions(fit, rows), *_findings(fit, summary, checks, nodes)),
-    )
+    errors = [found["errors"] for found in done if not found["error"]]
+    summary, nodes, checks, envelopes = (pd.DataFrame() for _ in range(4))
+    notes = [_count_note(rows), *_cautions(fit, rows)]
+    if errors:
+        summary = _summary(fit, rows)
+        notes += _findings(fit, rows, summary, bracketed)
+    if len(errors) >= DEFAULT_REPLICATES:
+        nodes = node_table(network, errors)
+        if not chain_length(network, fit.iterations):
+            notes.append(radius_note(network, fit.space.manifold, fit.positions, nodes))
+    if simulations:
+        observed = goodness.features(network.adjacency)
+        simulated = each("simulating", simulations, lambda k: goodness.features(_draw(fit, k)))
+        checks = goodness.summaries(observed, simulated)
+        envelopes = goodness.envelopes(observed, simulated)
+        if misfits := list(checks["feature"][checks["p_value"] <= DELTA]):
+            notes.append(f"The model does not reproduce (p ≤ {DELTA}): {'; '.join(misfits)}.")
+    return Bootstrap(rows, summary, nodes, checks, envelopes, tuple(notes), simulations)
 
 
-def _attempt(fit: NetworkFit, replicate: int) -> dict[str, Any]:
+def _seeds(fit: NetworkFit, replicate: int) -> list[int]:
+    """Of the graph, the refit and the bracket."""
+    return np.random.SeedSequence([fit.seed, 3, replicate]).generate_state(3).tolist()
+
+
+def _draw(fit: NetworkFit, replicate: int) -> sparse.csr_array:
+    """A graph from the fit, on the dyads that the network observed."""
+    network, seed = fit.network, _seeds(fit, replicate)[0]
+    n, large = network.nodes, network.nodes > MAX_BRACKETED_BY_DEFAULT
+    drawn = simulate(fit.space, n=n, seed=seed, positions=fit.positions, sparse=large)
+    graph = sparse.csr_array(drawn.adjacency)
+    if network.sides is not None:
+        graph.data = network.are_dyads(np.column_stack(graph.nonzero()))
+        graph.eliminate_zeros()
+    return graph if network.missing is None else graph > network.missing
+
+
+def _attempt(fit: NetworkFit, replicate: int, bracket: bool) -> dict[str, Any]:
     try:
-        return {"replicate": replicate, "error": "", **_replicate(fit, replicate)}
+        return {"replicate": replicate, "error": "", **_replicate(fit, replicate, bracket)}
     except Exception as error:
         return {"replicate": replicate, "error": f"{type(error).__name__}: {error}"}
 
 
-def _replicate(fit: NetworkFit, replicate: int) -> dict[str, Any]:
-    space, truth, n, missing = fit.space, fit.positions, fit.network.nodes, fit.network.missing
-    seeds = np.random.SeedSequence([fit.seed, 3, replicate]).generate_state(3).tolist()
-    whole = simulate(space, n=n, seed=seeds[0], positions=truth).adjacency
-    graph = sparse.csr_array(whole) if missing is None else sparse.csr_array(whole) > missing
+def _replicate(fit: NetworkFit, replicate: int, bracket: bool) -> dict[str, Any]:
+    space, truth, graph = fit.space, fit.positions, _draw(fit, replicate)
+    _, fit_seed, bracket_seed = _seeds(fit, replicate)
     network = dataclasses.replace(fit.network, adjacency=graph)
-    found = refit(network, space, seed=seeds[1], effort=fit.effort)
-    of_truth = mean_log_likelihood(space, graph, truth, missing)
+    found = refit(network, space, seed=fit_seed, effort=fit.effort)
+    link, sides = found.space.link, network.sides
     values = {
         "converged": found.converged,
-        "loglik_gain": found.loglik - of_truth,
-        "kl_gap": kl_divergence(space, truth, found.positions),
+        "loglik_gain": found.loglik
+        - mean_log_likelihood(space, graph, truth, network.missing, sides),
+        "kl_gap": kl_divergence(space, truth, found.positions, link=link, sides=sides),
+        "threshold": link.threshold,
+        "temperature": link.temperature,
         "errors": displacements(space, found.positions, truth),
-        "features": goodness.features(graph),
     }
-    if n <= MOST_BRACKETED:
-        gamma = sup_deviation(whole - edge_probabilities(space, truth), space, seed=seeds[2])
-        values |= {f"gamma_{end}": getattr(gamma, end) for end in ("lower", "upper", "trivial")}
-        values["certificate"] = gamma.certificate
+    if bracket:
+        gamma = _bracket(fit, graph, bracket_seed)
+        ends = gamma.lower, gamma.upper, gamma.trivial
+        values |= dict(zip(_GAMMAS, ends, strict=True)) | {"certificate": gamma.certificate}
     return values
 
 
+def _bracket(fit: NetworkFit, graph: sparse.csr_array, seed: int) -> Bracket:
+    """Γ_n for the likelihood that was maximised: a mean over the observed dyads."""
+    network, n = fit.network, fit.network.nodes
+    residual = graph - edge_probabilities(fit.space, fit.positions)
+    if network.sides is not None:
+        residual[network.sides[:, None] == network.sides] = 0
+    if network.missing is not None:
+        residual[network.missing.nonzero()] = 0
+    residual *= n * (n - 1) / 2 / network.dyads
+    return sup_deviation(residual, fit.space, seed=seed)
+
+
 def _summary(fit: NetworkFit, rows: pd.DataFrame) -> pd.DataFrame:
-    measured = rows[_MEASURES].astype(float)
-    lines = {name: (column.mean(), column.sem()) for name, column in measured.items()}
-    lines["kl_null"] = kl_null(fit.space, fit.positions), 0.0
-    lines["gamma_bound"] = theorem4_bound(fit.space, n=fit.network.nodes, delta=DELTA), 0.0
-    order = ["kl_gap", "kl_null", *_MEASURES[1:], "gamma_bound"]
-    return pd.DataFrame([(q, *lines[q]) for q in order], columns=["quantity", "mean", "mean_se"])
+    network = fit.network
+
+    def measured(name: str) -> tuple[str, float, float]:
+        return name, rows[name].astype(float).mean(), rows[name].astype(float).sem()
+
+    lines = [
+        measured("kl_gap"),
+        ("kl_null", kl_null(fit.space, fit.positions, sides=network.sides), 0.0),
+        *map(measured, _GAMMAS),
+    ]
+    # Theorem 4 is about a graph all of whose pairs are observed dyads.
+    if network.missing is None and network.sides is None:
+        lines.append(("gamma_bound", theorem4_bound(fit.space, n=network.nodes, delta=DELTA), 0.0))
+    return pd.DataFrame(lines, columns=["quantity", "mean", "mean_se"])
 
 
-def _count_note(rows: pd.DataFrame, wanted: int, seconds: float) -> str:
-    if wanted and rows.empty:
+def _count_note(rows: pd.DataFrame) -> str:
+    if rows.empty:
         return (
-            f"No bootstrap replicate was run, as one would take over {seconds:g} s; "
-            "--bootstrap B runs B of them regardless."
+            f"No bootstrap refit was run; --bootstrap {DEFAULT_REPLICATES} runs the usual number."
         )
     failures = rows["error"][rows["error"] != ""]
-    limit = f", as many as fit in {seconds:g} s" * (len(rows) < wanted)
     return (
-        f"Bootstrap replicates: {len(rows)}{limit}; {len(failures)} failed, "
+        f"Bootstrap replicates: {len(rows)}; {len(failures)} failed, "
         f"{rows['converged'].eq(False).sum()} did not converge, and "
         f"{(rows['loglik_gain'] < 0).sum()} found a less likely layout than their truth."
     ) + "".join(f" The first failure: {error}" for error in failures[:1])
@@ -159,32 +241,35 @@ def _cautions(fit: NetworkFit, rows: pd.DataFrame) -> list[str]:
     notes = []
     if (rows["loglik_gain"] < 0).mean() > 0.1:
         notes.append(
-            "A refit less likely than its truth is no maximum, so the KL gap and the errors in "
-            "position include the search's own; a higher effort may lessen them."
+            "A refit less likely than its truth is no maximum, so the bootstrap's figures include "
+            "the search's own error; a higher effort may lessen it."
         )
-    if "separable" in fit.optimum:
+    if len(rows) and "separable" in fit.optimum:
         notes.append("With no finite optimum, these figures depend on where the search stopped.")
     return notes
 
 
 def _findings(
-    fit: NetworkFit, summary: pd.DataFrame, checks: pd.DataFrame, nodes: pd.DataFrame
+    fit: NetworkFit, rows: pd.DataFrame, summary: pd.DataFrame, bracketed: int
 ) -> list[str]:
     mean = dict(zip(summary["quantity"], summary["mean"], strict=True))
     notes = [
         f"If the model is true, a refit's KL gap is {mean['kl_gap']:.3g} nats per dyad, against "
         f"{mean['kl_null']:.3g} for a constant edge probability."
     ]
-    notes += uncertainty_notes(fit, nodes)
-    if math.isnan(mean["gamma_lower"]):
-        notes.append(f"Γ_n is not bracketed above {MOST_BRACKETED:,} nodes.")
-    else:
-        vacuous = mean["gamma_bound"] >= mean["gamma_trivial"]
-        notes.append(
-            f"Γ_n lies between {mean['gamma_lower']:.3g} and {mean['gamma_upper']:.3g}. Theorem "
-            f"4's bound, {mean['gamma_bound']:.3g}, is {'vacuous' if vacuous else 'informative'} "
-            f"at this size: the trivial bound is {mean['gamma_trivial']:.3g}."
+    for key in free_parameters(fit.space):
+        true = getattr(fit.space.link, key)
+        notes[0] += (
+            f" Its median {key} is {rows[key].median():.3g}, where the truth's is {true:.3g}."
         )
-    if misfits := list(checks["feature"][checks["p_value"] <= DELTA]):
-        notes.append(f"The model does not reproduce (p ≤ {DELTA}): {'; '.join(misfits)}.")
-    return notes
+    if fit.network.nodes > bracketed:
+        unless = ", unless --bootstrap is given" if fit.network.nodes <= MAX_BRACKETED else ""
+        return [*notes, f"Γ_n is not bracketed above {bracketed:,} nodes{unless}."]
+    note = f"Γ_n lies between {mean['gamma_lower']:.3g} and {mean['gamma_upper']:.3g}."
+    if "gamma_bound" in mean:
+        kind = "vacuous" if mean["gamma_bound"] >= mean["gamma_trivial"] else "informative"
+        note += (
+            f" Theorem 4's bound, {mean['gamma_bound']:.3g}, is {kind} at this size: the trivial "
+            f"bound is {mean['gamma_trivial']:.3g}."
+        )
+    return [*notes, note]

@@ -1,7 +1,11 @@
 """A fitted model as the truth of a sweep: a node density, and the config that uses it."""
 
 import importlib.resources
+import json
+import os
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +19,8 @@ if TYPE_CHECKING:
 
 EXPERIMENT, DENSITY = "conf/experiment/fitted.yaml", "conf/density/fitted.yaml"
 _LARGEST_DEFAULT = 1024
+_MAX_POINTS = 65_536
+"""Of a larger network, the config holds a random sample of the positions."""
 
 
 def fitted_positions(
@@ -52,6 +58,7 @@ def sweep_files(fit: "NetworkFit") -> dict[str, str]:
             "manifold": fit.manifold,
             "dim": domain.dim,
             "radius": domain.radius,
+            "link": fit.link,
             "threshold": link.threshold,
             "temperature": link.temperature,
             "density": "fitted",
@@ -65,9 +72,19 @@ def sweep_files(fit: "NetworkFit") -> dict[str, str]:
         "_target_": f"{__name__}:{fitted_positions.__name__}",
         "geometry": type(domain).__name__,
         "radius": domain.radius,
-        "points": fit.positions.tolist(),
     }
+    points = fit.positions
+    if len(points) > _MAX_POINTS:
+        points = np.random.default_rng(fit.seed).choice(points, _MAX_POINTS, replace=False)
+    # JSON is YAML too, and is written far faster.
+    listed = json.dumps(points.tolist())
     return {
-        path: yaml.safe_dump(content, sort_keys=False, default_flow_style=None)
-        for path, content in ((EXPERIMENT, experiment), (DENSITY, density))
+        EXPERIMENT: yaml.safe_dump(experiment, sort_keys=False, default_flow_style=None),
+        DENSITY: f"{yaml.safe_dump(density, sort_keys=False)}points: {listed}\n",
     }
+
+
+def sweep_command(folder: str | os.PathLike) -> str:
+    """The command that runs that study, into a folder of this fit's own."""
+    words = ["clsverify", "run", "experiment=fitted", "--config-dir", str(Path(folder, "conf"))]
+    return shlex.join([*words, f"out={Path(folder, 'sweep')}"])

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import networkx as nx
 import numpy as np
@@ -27,7 +26,8 @@ def club(tmp_path_factory):
 def folder(club):
     pairs, out = club.with_name("pairs.csv"), club.with_name("out")
     pairs.write_text("who,whom\n007,7\n7,n32\n")
-    assert main(["fit", str(club), "--bootstrap=3", f"--predict={pairs}", f"--out={out}"]) == 0
+    words = ["--bootstrap=3", "--iterations=100", f"--predict={pairs}", f"--out={out}"]
+    assert main(["fit", str(club), *words]) == 0
     return out
 
 
@@ -40,9 +40,11 @@ def test_the_files_describe_one_model(folder):
     assert {"007", "7", "'=1+1", "Lee, Zoë"} <= set(x.index)
     logit = record["threshold"] - np.linalg.norm(x.loc["007"] - x.loc["7"])
     predicted = pd.read_csv(folder / "predictions.csv")
-    assert predicted["probability"][0] == pytest.approx(1 / (1 + np.exp(-logit)))
+    assert predicted["plug_in"][0] == pytest.approx(1 / (1 + np.exp(-logit)))
     assert list(predicted["observed"]) == [1, 0]
     fit = cv.load_fit(folder)
+    # A stored fit draws the same posterior again.
+    assert fit.probabilities([("007", "7")]) == pytest.approx(predicted["probability"][0], rel=1e-9)
     assert "=1+1" in fit.network.names
     exact = cv.log_likelihood(fit.space, fit.network.adjacency, x.to_numpy())
     assert exact == pytest.approx(record["loglik"])
@@ -59,31 +61,23 @@ def test_the_fit_is_the_truth_of_a_sweep(folder, tmp_path, capsys):
     assert row["kl_null"] == pytest.approx(cv.kl_null(fit.space, fit.positions))
 
 
-def test_a_new_fit_replaces_only_a_fit(club, tmp_path, capsys):
+def test_a_fit_never_replaces_a_users_file(club, tmp_path, capsys):
     (tmp_path / "positions.csv").write_text("mine")
     assert main(["fit", str(club), f"--out={tmp_path}"]) == 2
     assert "no earlier fit" in capsys.readouterr().err
     assert (tmp_path / "positions.csv").read_text() == "mine"
-    fit = cv.fit_network(club)
-    cv.write_fit(fit, tmp_path / "fit", predict=[("7", "007")])
-    (tmp_path / "fit" / "notes.txt").write_text("mine")
-    assert main(["fit", str(club), "--bootstrap=0", f"--out={tmp_path / 'fit'}"]) == 0
-    assert not (tmp_path / "fit" / "predictions.csv").exists()
-    assert (tmp_path / "fit" / "notes.txt").exists()
-    (tmp_path / "fit" / "comparison.csv").write_text("mine")
-    with pytest.raises(cv.InputError, match=r"comparison\.csv, which no earlier fit wrote"):
-        cv.write_fit(fit, tmp_path / "fit")
-    assert (tmp_path / "fit" / "comparison.csv").read_text() == "mine"
 
 
-def test_the_default_folder_keeps_another_networks_fit(folder, club, tmp_path, monkeypatch):
+def test_other_options_get_a_folder_and_a_sweep_of_their_own(club, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(folder, "results/club-euclidean")
-    (tmp_path / "club.csv").write_text(club.read_text() + "007,n33,1\n")
-    for _ in range(2):
-        assert main(["fit", "club.csv", "--bootstrap=0"]) == 0
-    sizes = {path.name: cv.load_fit(path).network.edges for path in tmp_path.glob("results/*")}
-    assert sizes == {"club-euclidean": 78, "club-euclidean-2": 79}
+    written = []
+    for seed in (0, 1, 0):
+        assert main(["fit", str(club), "--bootstrap=0", "--iterations=0", f"--seed={seed}"]) == 0
+        written.append((tmp_path / "results" / "club-euclidean" / "fit.json").read_bytes())
+    seeds = {path.name: cv.load_fit(path).seed for path in tmp_path.glob("results/*")}
+    assert seeds == {"club-euclidean": 0, "club-euclidean-2": 1}
+    assert written[0] == written[2]
+    assert len(set(re.findall(r"Sweep: .* out=(.*)", capsys.readouterr().out))) == 2
 
 
 @pytest.mark.parametrize(
@@ -103,6 +97,8 @@ def test_a_first_pair_is_not_lost_as_a_header(tmp_path, monkeypatch, capsys, fir
         (["--dim=two"], "--dim takes"),
         (["--bootstrap=-1"], "--bootstrap must"),
         (["--manifold=torus"], "unknown manifold"),
+        (["--iterations=-1"], "iterations, unless 0, must"),
+        (["--link=cubic"], "unknown link"),
         (["--seed=-1"], "seed must"),
         (["--predict=absent.csv"], "No such file"),
         (["--missing=pairs.csv"], "line 2: the network has no node named 'nobody'"),

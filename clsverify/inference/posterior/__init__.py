@@ -1,0 +1,1 @@
+"""Sampling the posterior of positions and link, and judging whether the chains have mixed."""

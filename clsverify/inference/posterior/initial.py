@@ -1,0 +1,118 @@
+"""A graph and a starting layout, as a chain's target and first state."""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from ..._jax.tiles import padded
+from ..._utils.errors import Impossible
+from ...geometry.manifold import unit_rows
+from ...geometry.positions import project
+from ...models.links import Link
+from ...models.space import LatentSpace
+from .blocks import LEVELS
+from .chain import State, Target
+from .metropolis import Model, Precision
+from .prior import (
+    CLUSTERS,
+    DEPTH,
+    PARAMETERS,
+    THRESHOLD,
+    Configuration,
+    Prior,
+    has_clusters,
+    is_ball,
+    log_shares,
+)
+
+_LOGIT_ERROR = 1e-3
+"""The most that float32 rounding may move a logit."""
+
+
+def padded_size(n: int) -> int:
+    """One of few sizes, as each is compiled: 64, 128, 192, 256, 384, 512, 768, …"""
+    step = max(64, 2 ** (max(1, n - 1).bit_length() - 2))
+    return -(-n // step) * step
+
+
+def precision_for(space: LatentSpace) -> Precision:
+    """Float32 wherever its rounding is negligible, even if the link becomes twice as sharp."""
+    manifold = space.manifold
+    per_length = 2 * float(np.finfo("float32").eps) * max(space.logit_bound / manifold.radius, 1)
+    magnification = manifold.chart().magnification(space.link.reach)
+    if per_length * magnification < _LOGIT_ERROR:
+        return Precision("float32", "float32")
+    if per_length * manifold.radius < _LOGIT_ERROR and math.isfinite(magnification):
+        return Precision("float64", "float32")
+    return Precision("float64", "float64")
+
+
+def make_target(
+    space: LatentSpace, labels: np.ndarray, groups: np.ndarray, prior: Prior, free: Collection[str]
+) -> Target:
+    n = len(labels)
+    size = padded_size(n)
+    if not free:
+        # A link that is held may lie so far out in the prior that rounding would swamp the rest.
+        prior = prior._replace(log_odds=(0.0, math.inf))
+    least = np.full(PARAMETERS, -np.inf)
+    if _needs_positive_threshold(space.link):
+        least[THRESHOLD] = 0
+    ridge = np.zeros(PARAMETERS)
+    if space.manifold.curvature == -1 and "threshold" in free:
+        # Moving every node outward by 1 adds about 2 to every distance.
+        ridge[DEPTH], ridge[THRESHOLD] = -space.manifold.dim / 2, 2
+    model = Model(space.manifold, space.link, padded(labels, (size, size)), np.array(n))
+    return Target(model, prior, padded(groups, (LEVELS, size)), least, ridge)
+
+
+def inner_layout(space: LatentSpace, positions: np.ndarray) -> np.ndarray:
+    """The layout with no node at the origin or on the boundary, where the prior has no density."""
+    manifold = space.manifold
+    x = project(manifold, positions)
+    if not is_ball(manifold):
+        return x
+    lengths = np.linalg.norm(x, axis=1, keepdims=True)
+    directions = unit_rows(np.where(lengths > 0, x, np.ones_like(x)))
+    return directions * lengths.clip(1e-3 * manifold.extent, (1 - 1e-3) * manifold.extent)
+
+
+def first_state(target: Target, positions: np.ndarray, free: Collection[str]) -> State:
+    manifold, link, n = target.model.manifold, target.model.link, len(positions)
+    size = target.groups.shape[1]
+    log_shape = depth = 0.0
+    if is_ball(manifold):
+        # For large b, a·ln v has Gumbel's law.
+        shares = np.asarray(log_shares(manifold, np.linalg.norm(positions, axis=1)))
+        shape = np.clip(math.pi / math.sqrt(6) / (shares.std() + 1e-9), 0.1, 5)
+        log_shape, depth = math.log(shape), -shares.mean() - np.euler_gamma / shape
+    unit = 2 * link.temperature
+    of_link = link.threshold, math.log(link.temperature)
+    parameters = np.array([log_shape, depth, 0, target.prior.log_spread[0], *of_link])
+    by_group = np.lexsort(target.groups[:, :n])
+    centres = positions[by_group[np.linspace(0, n, CLUSTERS, endpoint=False).astype(int)]].T
+    points = np.vstack([positions, np.repeat(positions[:1], size - n, axis=0)]).T
+    steps = unit / np.sqrt([np.bincount(groups[:n])[groups] for groups in target.groups])
+    learned = is_ball(manifold)
+    moving = [
+        learned,
+        learned,
+        False,
+        has_clusters(manifold),
+        "threshold" in free,
+        "temperature" in free,
+    ]
+    factor = np.diag(np.where(moving, [1, 1, 1, 1, unit, 1], 0) / n)
+    # The last two rows are for whole clusters.
+    log_steps = np.log(np.vstack([steps, steps[1:2]])).repeat(2, axis=0)
+    return State(Configuration(points, centres, parameters), np.zeros(()), log_steps, factor)
+
+
+def _needs_positive_threshold(link: Link) -> bool:
+    try:
+        replace(link, threshold=-1.0).validate()
+    except Impossible:
+        return True
+    return False

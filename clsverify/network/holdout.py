@@ -1,0 +1,73 @@
+"""Dyads that are hidden from a fit, to judge and calibrate its predictions."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .graph import Network
+
+MIN_EDGES = 10
+"""A network with fewer edges, or fewer non-edges, cannot spare any."""
+
+_ENOUGH_EDGES = 1500
+"""So many held-out edges give a calibration slope to within about 0.02."""
+_NON_EDGES, _NON_EDGES_PER_EDGE = 500_000, 5
+"""A fold takes no more non-edges than the first, or the second for each of the network's edges."""
+
+
+class Fold(NamedTuple):
+    pairs: np.ndarray
+    """(m, 2) node numbers."""
+    present: np.ndarray
+    weights: np.ndarray
+    """How many dyads each pair stands for: 1, but for the sampled non-edges of a large network."""
+
+
+def can_hold_out(network: Network) -> bool:
+    return min(network.edges, network.dyads - network.edges) >= MIN_EDGES
+
+
+def deal_folds(network: Network, parts: int, rng: np.random.Generator) -> list[Fold]:
+    """Disjoint random folds, each of one part in ``parts`` of the edges and of the non-edges.
+
+    There are only as many as give enough edges, and their cost is in proportion to the edges.
+    """
+    count = min(parts, math.ceil(_ENOUGH_EDGES * parts / network.edges))
+    first, second = network.adjacency.nonzero()
+    edges = rng.permutation(np.column_stack([first, second])[first < second])
+    absent = network.dyads - network.edges
+    most = max(_NON_EDGES, _NON_EDGES_PER_EDGE * network.edges)
+    others = _non_edges(network, min(1.0, most * parts / absent), count / parts, rng)
+    folds = []
+    for index in range(count):
+        hidden, controls = edges[index::parts], others[index::count]
+        # Each class is weighted to its odds in what is left, on which the fit is made.
+        weight = (absent / len(controls) - 1) / (network.edges / len(hidden) - 1)
+        present = np.arange(len(hidden) + len(controls)) < len(hidden)
+        weights = np.where(present, 1.0, weight if most * parts < absent else 1.0)
+        folds.append(Fold(np.vstack([hidden, controls]), present, weights))
+    return folds
+
+
+def _non_edges(
+    network: Network, thinning: float, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """About ``thinning`` times ``share`` of the observed non-edges, in random order."""
+    n, sides = network.nodes, network.sides
+    left, right = (
+        (np.empty(0), np.empty(0))
+        if sides is None
+        else (np.flatnonzero(~sides), np.flatnonzero(sides))
+    )
+    total = n * (n - 1) // 2 if sides is None else len(left) * len(right)
+    drawn = rng.choice(total, math.ceil(total * thinning * share), replace=False)
+    if sides is None:
+        second = ((1 + np.sqrt(1 + 8 * drawn)) // 2).astype(np.int64)
+        first = drawn - second * (second - 1) // 2
+    else:
+        first, second = left[drawn // len(right)], right[drawn % len(right)]
+    taken = network.adjacency[first, second]
+    if network.missing is not None:
+        taken |= network.missing[first, second]
+    return np.column_stack([first, second])[~taken]
