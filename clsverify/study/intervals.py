@@ -65,7 +65,7 @@ def mean_interval(values: ArrayLike, outside: float = 0.05, skewness: float = SK
     outside : float
         The probability with which the interval may miss.
     skewness : float
-        The skewness to allow for, unless the values show more. The default suits outcomes as
+        The skewness to allow for; a side with a long tail gets more. The default suits outcomes as
         skewed as an exponential; a mean of a large batch needs little.
 
     Returns
@@ -100,8 +100,8 @@ def mean_intervals(
     variance = np.where(constant, 1, (centred**2).mean(axis=1))
     seen = (centred**2 * centred).mean(axis=1) / variance**1.5
     error = np.where(binary, 0, np.sqrt(variance / (count - 1)))
-    below = error * critical_value(count - 1, outside, np.maximum(skewness, -seen))
-    above = error * critical_value(count - 1, outside, np.maximum(skewness, seen))
+    below = error * critical_value(count - 1, outside, _allowance(skewness, -seen))
+    above = error * critical_value(count - 1, outside, _allowance(skewness, seen))
 
     tied = (np.diff(ordered, axis=1) == 0).any(axis=1) | binary
     below[tied] = np.maximum(below[tied], _gaffke_limit(-centred[tied], outside))
@@ -112,6 +112,11 @@ def mean_intervals(
         low[binary], high[binary] = binomial_interval(ordered[binary].sum(axis=1), count, outside)
     unknown = constant & ~binary
     return np.where(unknown, -np.inf, low), np.where(unknown, np.inf, high)
+
+
+def _allowance(skewness: float, seen: np.ndarray) -> np.ndarray:
+    """A sample shows only a part of a long tail's skewness, so that side gets more."""
+    return np.maximum(seen, skewness * (1 + np.maximum(seen, 0)))
 
 
 def _gaffke_limit(samples: np.ndarray, outside: float) -> np.ndarray:

@@ -13,6 +13,8 @@ SPAN = 0.8
 """The length of the row of points, as a share of the threshold."""
 JITTER = 0.2
 """How unevenly the points are spaced. It only has to make all the distances differ."""
+SEPARATION = 3e-8
+"""The least gap between two distances, over the span. It keeps the bumps well above rounding."""
 HEIGHT = 0.1
 """Of a bump, over the logit's fall across its half-width. Below 0.46 the link stays monotone."""
 ROUNDING = 1e-13
@@ -82,19 +84,24 @@ def construct(
 
     span = SPAN * space.link.threshold
     level = shared_part(span, np.linspace(0, 1, n))
-    positions = np.zeros((patterns, n, space.manifold.dim))
-    for points in positions:
+    rows, taken = [], np.empty(0)
+    while len(rows) < patterns:
         shape = np.r_[0, np.cumsum(rng.uniform(1 - JITTER, 1 + JITTER, n - 1))]
         shape /= shape[-1]
-        length = brentq(
+        row = (shape - 0.5) * brentq(
             lambda length, shape: shared_part(length, shape) - level,
             span / 2,
             span * 1.25,
             (shape,),
             xtol=1e-15,
         )
-        # In normal coordinates a line through the origin is a geodesic.
-        points[:, 0] = length * (shape - 0.5)
+        merged = np.sort(np.r_[taken, row[second] - row[first]], kind="stable")
+        if np.diff(merged).min() > SEPARATION * span:
+            rows.append(row)
+            taken = merged
+    # In normal coordinates a line through the origin is a geodesic.
+    positions = np.zeros((patterns, n, space.manifold.dim))
+    positions[:, :, 0] = rows
     distances = np.array([cv.distances(space, points)[first, second] for points in positions])
 
     order = np.argsort(distances, axis=None)

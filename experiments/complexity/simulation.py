@@ -27,7 +27,7 @@ TINY = 6
 PATTERNS = 32
 BUMPED_PATTERNS = 300
 BUMPED_NODES = range(5, 21)
-"""With more nodes the distances lie too close for float64 to tell the bumps apart."""
+"""With more nodes the distances lie too close to be kept apart by bumps that float64 can see."""
 SEARCHED = 100_000
 _STEP = 1e-6
 

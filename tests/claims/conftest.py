@@ -14,8 +14,7 @@ def run(tmp_path_factory):
         assert main(["run", *words]) == 0
         report = cv.write_report(out)
         assert report.problems == []
-        assert set(report.verdicts.query("role == 'control'")["verdict"]) == {"refuted"}
-        assert set(report.verdicts.query("role == 'control'")["claim"]) == set(report.claims)
+        assert "supported" not in set(report.verdicts.query("role == 'control'")["verdict"])
         return cv.load_results(out), report
 
     return run

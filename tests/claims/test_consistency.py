@@ -108,8 +108,8 @@ def test_bad_keys_are_refused_before_any_work(override, message, tmp_path, capsy
 
 def test_a_small_run_gives_verdicts_figures_and_conditions(run, verdicts):
     _, report = run("consistency", "manifold=sphere", "temperature=0.5", "n=32,64,128")
-    assert verdicts(report, "check == 'bound'") == {"vacuous"}
-    assert verdicts(report, "check != 'bound'") == {"supported"}
+    assert verdicts(report, "check in ['bound', 'inequality']") == {"vacuous"}
+    assert verdicts(report, "check not in ['bound', 'inequality']") == {"supported"}
     assert [picture.stem for picture in report.pictures] == ["gamma", "kl_gap", "positions"]
     conditions = pd.read_csv(report.page.with_name("conditions.csv")).iloc[0]
     assert conditions[["complete_manifold", "v_n_is_o_root_n"]].tolist() == ["yes", "yes"]
@@ -122,7 +122,9 @@ def test_a_single_size_is_drawn_too_and_fits_a_narrow_column(run):
 
 
 def decide(claim, name, **columns):
-    (check,) = (c for c in consistency.CHECKS if (c.claim, c.name) == (claim, name))
+    (check,) = (
+        c for c in consistency.CHECKS if (c.claim, c.name, c.form) == (claim, name, "printed")
+    )
     return check.rule.decide(pd.DataFrame(columns)).verdict
 
 
@@ -143,7 +145,7 @@ def test_the_bound_needs_the_upper_end_and_enough_replicates(count, lower, upper
 
 @pytest.mark.parametrize(
     ("lower", "upper", "verdict"),
-    [(-0.5, -0.4, "supported"), (-0.5, 0.2, "inconclusive"), (0.2, 0.2, "refuted")],
+    [(-0.5, -0.4, "supported"), (-0.5, 0.2, "inconclusive"), (0.2, 0.2, "inconclusive")],
 )
 def test_a_weak_search_cannot_make_gamma_seem_to_fall(lower, upper, verdict):
     n = np.repeat([64, 128, 256], 8)

@@ -11,10 +11,13 @@ from clsverify.cli import main
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
 
 
-def test_every_claim_has_a_check_and_only_refuted_controls():
+def test_every_claim_has_a_check_and_a_refuted_control():
     verdicts = pd.read_csv(REFERENCE / "verdicts.csv")
-    assert verdicts.groupby("role")["claim"].nunique().to_dict() == {"check": 24, "control": 24}
-    assert set(verdicts.query("role == 'control'")["verdict"]) == {"refuted"}
+    checks = verdicts.query("role == 'check'")
+    controls = verdicts.query("role == 'control' and verdict == 'refuted'")
+    assert checks["claim"].nunique() == 24
+    assert set(controls["claim"]) == set(checks["claim"])
+    assert checks.query("form == 'corrected' and verdict == 'refuted'").empty
 
 
 @pytest.mark.parametrize("name", ["consistency", "regularity"])

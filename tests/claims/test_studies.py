@@ -29,9 +29,11 @@ def test_as_many_graphs_are_shattered_as_there_are_degrees_of_freedom(manifold):
 
 
 def test_complexity(run, verdicts):
-    rows, report = run("complexity", "manifold=sphere", "dim=2", "n=4,14", "replicates=1")
-    assert rows.query("n == 14").groupby("family")["shattered"].max().tolist() == [25, 91]
-    assert verdicts(report, "claim == 'theorem8'") == {"supported"}
+    rows, report = run("complexity", "manifold=sphere", "dim=2", "n=4,16", "replicates=1")
+    shattered = rows.query("n >= 14").groupby(["family", "n"])["shattered"].max()
+    assert shattered["latent", 16] == 29 and shattered["saturated", 14] == 91
+    assert verdicts(report, "kind == 'counterexample'") == {"refuted"}
+    assert verdicts(report, "kind != 'counterexample'") == {"supported"}
 
 
 @pytest.mark.parametrize("manifold", MANIFOLDS)
@@ -75,10 +77,10 @@ def test_schedules_pass_through_the_anchor():
 @pytest.mark.parametrize(
     ("exponent", "trivial", "verdict"),
     [
-        (0.25, 0, "supported"),
+        (0.5, 0, "supported"),
         (0.95, 0, "inconclusive"),
         (1.5, 0, "refuted"),
-        (1.5, -0.3, "supported"),
+        (0.5, -0.3, "vacuous"),
     ],
 )
 def test_a_slowly_vanishing_gamma_is_never_refuted(exponent, trivial, verdict):
@@ -86,17 +88,30 @@ def test_a_slowly_vanishing_gamma_is_never_refuted(exponent, trivial, verdict):
     noise = np.random.default_rng(0).normal(1, 0.01, len(n))
     gamma = np.sqrt(np.log(n) * n ** (exponent - 1)) * noise
     ends = {"gamma_lower": gamma, "gamma_upper": gamma, "gamma_trivial": 99 * n**trivial * noise}
-    rule = next(check.rule for check in regularity.CHECKS if check.name == "temperature")
-    assert rule.decide(pd.DataFrame({"n": n, **ends})).verdict == verdict
+    keys = vars(regularity.Parameters(temperature_exponent=exponent)) | {"search_radius": np.nan}
+    rows = pd.DataFrame(keys | {"n": n, "role": "check", "seed": 0, "replicate": 0} | ends)
+    checks = [check for check in regularity.CHECKS if check.name == "temperature"]
+    assert cv.judge(rows, checks)["verdict"][0] == verdict
+
+
+@pytest.mark.parametrize(("power", "verdict"), [(0.3, "inconclusive"), (0.01, "supported")])
+def test_a_slow_power_of_the_radius_is_not_levelling_off(power, verdict):
+    radius = np.repeat([7, 28, 112], 8)
+    gamma = radius**power * np.random.default_rng(0).normal(1, 0.01, len(radius))
+    columns = {"link": "bounded", "search_radius": radius, "replicate": np.arange(24) % 8}
+    rows = pd.DataFrame(columns | {"gamma_lower": gamma, "gamma_upper": gamma})
+    rule = next(check.rule for check in regularity.CHECKS if check.name == "domain")
+    assert rule.decide(rows).verdict == verdict
 
 
 def test_regularity(run, verdicts):
-    overrides = ["manifold=euclidean", "n=32,64,128", "temperature_exponent=0,1.5", "replicates=10"]
-    _, report = run("regularity", *overrides, "logit_exponent=0")
-    assert verdicts(report, "form == 'printed' and check != 'bounded_link'") == {"refuted"}
-    assert verdicts(report, "form == 'corrected' and check != 'plateau'") == {"supported"}
+    overrides = ["manifold=euclidean", "n=32,64,128", "temperature_exponent=0,1.5", "replicates=8"]
+    _, report = run("regularity", *overrides, "logit_exponent=0", "estimator=none")
+    bounded = "check in ['bounded_link', 'whole_space']"
+    assert verdicts(report, f"form == 'printed' and not ({bounded})") == {"refuted"}
+    assert verdicts(report, f"(form == 'corrected' or {bounded})") == {"supported"}
     slopes = pd.read_csv(report.page.parent / "figures/temperature.csv")
-    assert 0.5 < slopes["observed_boundary"].iloc[0] < 1
+    assert set(slopes["predicted"]) == {-0.5, 0}
 
 
 def test_the_coin_leaves_the_expected_graph_that_of_the_model():
@@ -113,9 +128,13 @@ def test_the_coin_leaves_the_expected_graph_that_of_the_model():
 
 
 def test_misspecification(run, verdicts):
-    overrides = ["truth=block,sphere", "manifold=sphere", "n=32,64,128", "replicates=6"]
+    blocks = "experiment.blocks={smallest:null,coin:null,fixed_coin:null,filling:null}"
+    overrides = ["truth=block,sphere", "manifold=sphere", "n=32,64,128", "replicates=6", blocks]
     rows, report = run("misspecification", *overrides)
-    assert verdicts(report, "form == 'corrected'") == {"supported"}
-    assert "supported" not in verdicts(report, "form == 'printed'")
-    least = rows.query("role == 'check'").groupby("truth")["kl_pseudo"].max()
+    printed = "form == 'printed' and check == 'deviation' and case.str.contains"
+    assert verdicts(report, f"{printed}('block')") == {"not applicable"}
+    assert verdicts(report, f"{printed}('sphere')") == {"supported"}
+    assert verdicts(report, "form == 'beyond' and check == 'deviation'") == {"supported"}
+    assert "supported" not in verdicts(report, "form == 'printed' and check == 'centring'")
+    least = rows.groupby("truth")["kl_pseudo"].max()
     assert least["sphere"] < 1e-4 < 0.05 < least["block"]

@@ -65,6 +65,7 @@ def test_the_coin_adds_its_variance_unless_the_centre_follows_it(centring, shift
 
 def test_printed_forms_are_refuted_and_corrected_ones_supported(run, verdicts):
     _, report = run("tails", "replicates=1")
+    assert set(report.verdicts.query("role == 'control'")["verdict"]) == {"refuted"}
     assert verdicts(report, "form == 'corrected'") == {"supported"}
     assert verdicts(report, "form == 'printed' and case.str.contains('fair')") == {"refuted"}
     assert verdicts(report, "form == 'printed' and check == 'centring'") == {"refuted"}
