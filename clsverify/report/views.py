@@ -43,7 +43,8 @@ def table_text(
         raise InputError(f"--pivot spreads the summary or the rates: leave it out with --{kind}")
     if paired and kind not in ("summary", "raw"):
         raise InputError(f"--paired subtracts rows: leave it out with --{kind}")
-    study, study_notes = None, []
+    study: Any = None
+    study_notes = []
     try:
         results, study = open_study(folder)
     except InputError as error:

@@ -89,14 +89,11 @@ class Parameters:
 
 def standard_space(keys: Mapping[str, Any]) -> "cv.LatentSpace":
     """The space that a cell's keys, or a stored row, describe."""
-    given = {key: keys.get(key) for key in SPACE_KEYS}
-    # A stored row keeps a formula in the key's own column, and its value in KEY_at_n.
-    given |= {
-        key: keys[f"{key}_at_n"]
-        for key in given
-        if isinstance(given[key], str) and f"{key}_at_n" in keys
-    }
-    given = {key: value for key, value in given.items() if not pd.isna(value)}
+    given = {key: keys[key] for key in SPACE_KEYS if not pd.isna(keys.get(key))}
+    for key, value in given.items():
+        if isinstance(value, str):
+            # A stored row keeps a formula in the key's own column, and its value in KEY_at_n.
+            given[key] = keys.get(f"{key}_at_n", value)
     return cv.LatentSpace.standard(keys["manifold"], **given)
 
 

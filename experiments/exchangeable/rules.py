@@ -75,7 +75,7 @@ def law_limit_rule(counts: str, tolerance: float) -> "cv.Rule":
         (_, first_low, _), (_, low, high) = found[sizes[0]], found[sizes[-1]]
         listed = ", ".join(f"{found[n][0]:.3g} at n = {n}" for n in sizes)
         evidence = f"total variation {listed}; at the last, {low:.3g} to {high:.3g} (95% limits)"
-        margin = cv.relative_gap(low, tolerance)
+        margin = float(cv.relative_gap(low, tolerance))
         if distance(rows, sizes[-1], REFUTE)[1] > tolerance:
             return cv.Finding("refuted", evidence, margin)
         supported = high <= tolerance and high <= first_low / 2
@@ -119,7 +119,7 @@ def zeros_rule(name: str, tolerance: float, jump: float = 0.0) -> "cv.Rule":
             f"largest |mean| {largest:.3g}, all 95% intervals within ±{farthest:.3g}; "
             f"{entries} entries, {count} replicates"
         )
-        margin = cv.relative_gap(largest, tolerance)
+        margin = float(cv.relative_gap(largest, tolerance))
         if refuted:
             return cv.Finding("refuted", evidence, -abs(margin))
         return cv.Finding(

@@ -25,7 +25,7 @@ from clsverify.cli import main
 
 # Smaller than size quick, so a check or its own control may be inconclusive.
 SMALL = {
-    "exchangeability": ["replicates=4", "draws=500"],
+    "exchangeability": ["replicates=4", "draws=500", "n=4"],
     "subsampling": ["replicates=4", "draws=3000"],
     "p_sampling": ["replicates=16", "draws=60", "law=graphex"],
     "edge_exchangeability": ["replicates=4", "draws=500"],

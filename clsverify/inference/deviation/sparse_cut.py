@@ -9,6 +9,7 @@ cooled, which changes them only in small regions, and are crossed with it again.
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -123,7 +124,7 @@ def _annealed(
         padded(weights.indices.astype(np.int32), entries),
         padded(weights.data, entries),
     )
-    spins = padded(start.T.astype(np.float32), (capacity, _REPLICAS))
+    spins: Any = padded(start.T.astype(np.float32), (capacity, _REPLICAS))
     noise = rng.standard_exponential(2 * _NOISE_ROWS * _REPLICAS, np.float32)
     offsets = rng.integers(_NOISE_ROWS * _REPLICAS, size=_MAX_SWEEPS, dtype=np.int32)
     for temperatures, length in (
@@ -134,7 +135,7 @@ def _annealed(
             matrix,
             spins,
             padded(scales, (capacity,)),
-            np.float32(temperatures),
+            np.array(temperatures, np.float32),
             np.int32(n),
             np.int32(length),
             noise,
