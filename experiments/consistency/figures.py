@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 GRID = ("n", "manifold", "temperature")
 GREY = "0.45"
-LINE_COLORS = ("k", "C3", "C4", "C5", "tab:purple", "tab:brown", "tab:olive")
+LINE_COLORS = ("k", "C3", "C4", "C5", "tab:purple", "tab:brown", "tab:olive", "tab:red", "navy")
 """For estimators. The first three of the style's colours stand for Γ_n, its bound and d/n."""
 LINE_MARKERS = "oDPX<>*h"
 

@@ -179,10 +179,10 @@ CHECKS = [
 
 def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     slides, exact, variance = cv.panels(figure, 1, 3, aspect=1.0)[0]
-    names = {"edge": "Edges, $w = uv$", "balanced": "Balanced blocks"}
-    names |= {
-        f"{beta:g}": rf"Non-local $f$, $\beta = {beta:g}$" for beta in sorted({*rows["beta"]})
-    }
+    # Controls are grey and come last, which leaves the colours to the rest.
+    betas = sorted({*rows["beta"]}, key=lambda beta: (beta == 1, beta))
+    names = {f"{beta:g}": rf"Non-local $f$, $\beta = {beta:g}$" for beta in betas}
+    names = {"edge": "Edges, $w = uv$", **names, "balanced": "Balanced blocks"}
     is_sum = rows["average"] == "nonlocal"
     rows = rows.assign(line=rows["average"].mask(is_sum, rows["beta"].map("{:g}".format)))
     rows = rows.assign(eta_distance=rows.get("eta_distance", np.nan))

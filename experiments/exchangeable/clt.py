@@ -258,8 +258,8 @@ FIGURES = [
         "Left: the law of the standardised motif density at the largest n, against N(0, 1). The "
         "balanced block model is skewed; the random graphon, centred given the graphon, is a mixed "
         "normal. Centre: the spread about E f, against η/√n. Right: how "
-        "often the interval from one graph covers E f; the band is the check's tolerance. Bars "
-        "are 95% intervals.",
+        "often the interval from one graph covers E f; the band is the check's tolerance. A graph "
+        "without the motif has no interval, and counts as a miss. Bars are 95% intervals.",
         draw,
         across=("average", "n", "draws"),
         arrays=True,

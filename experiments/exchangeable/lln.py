@@ -180,7 +180,7 @@ def draw(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
     tables = [lines(ax, rows, "deviation", "average", NAMES, slopes=True)]
     random = rows[rows.eval(f"{RANDOM} and role == 'check'")]
     names = NAMES | {"random_graphon": r"Random graphon, from $\mathrm{E}[f \mid w]$"}
-    tables.append(lines(ax, random, "given_graphon", "average", names, slopes=True, linestyle="-."))
+    tables.append(lines(ax, random, "given_graphon", "average", names, slopes=True, mfc="white"))
     ax.set(xlabel="Size $n$", ylabel=r"Mean of $\min(1, |F_n - \mathrm{E} f\,|)$")
     cv.legend_below(figure, columns=2)
     return pd.concat(tables)
