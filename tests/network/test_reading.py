@@ -163,7 +163,6 @@ def test_named_nodes(read, text):
         ("Jo Al,1\nAl Bo,1\nBo Jo,2\nJo Al,2\n", ["Jo Al", "1", "Al Bo", "Bo Jo", "2"]),
         ("u1 m1 1 2\nu1 m2 2 3\nu2 m1 3 1\n", ["u1", "m1", "m2", "u2"]),
         ("id,parent\n2,1\n3,1\n4,2\n", ["2", "1", "3", "4"]),
-        ("1 2\n3 4\n5 6\n7 8\n", list("12345678")),
         ("#a,#b\n#b,#c\n", ["#a", "#b", "#c"]),
         ("% bip unweighted\n1 1\n1 2\n", ["left 1", "right 1", "right 2"]),
         (
@@ -212,6 +211,7 @@ def test_names_stay_text(read, text, names):
         ("1 2 1\n2 3 0\n1 3 1\n3 4 1\n", "line 2 has 0 in column 3"),
         ('from,to\n"ann,bob\ncy,dee"\n', "line 2.*quotation mark"),
         ("1 1e+05\n100000 2\n", r"both 100000 and 1e\+05"),
+        ("New York 1\nOslo 1\nOslo 2\n", "line 1 has 3 cells"),
         ("1,2.0\n2,3.0\n", "both 2 and 2.0"),
         ("ann,bob\n#x,cy\nbob,cy\n", "line 2 may be a comment"),
         ("year,seller,buyer\n2001,a,b\n2002,b,c\n2002,c,a\n", "give --columns 2,3"),

@@ -38,10 +38,9 @@ def node_attributes(rows: Rows, names: Sequence[str], ends: list[int]) -> str | 
     keys, values = map(rows.occurring, ends)
     key, value = (plain_name(names[end]) if names else "" for end in ends)
     keyed = key in _KEYS and not value.startswith(("parent", "neighbo"))
-    # A single value is more likely the hub of a star, and different numbers a matching.
-    matching = values.sum() == len(rows) and rows.vocabulary.numeric[keys | values].all()
+    # A single value is more likely the hub of a star.
     apart = not (keys & values).any() and values.sum() > 1 and (names or len(rows) > 3)
-    if keys.sum() == len(rows) > 2 and (keyed or (apart and not matching)):
+    if keys.sum() == len(rows) > 2 and (keyed or apart):
         return f"it seems to list nodes and their attributes; if it lists edges, {_ASK_COLUMNS}"
     return None
 
@@ -55,12 +54,11 @@ def other_node_columns(rows: Rows, names: Sequence[str], ends: list[int]) -> str
     worded = [not vocabulary.numeric[cells].all() for cells in found]
     if rows.separator == " " and not names and worded[0] and worded[2]:
         return f"if its names hold spaces, put them in quotation marks; otherwise {_ASK_COLUMNS}"
-    # Nodes are not fractions, and two columns of names have no rival in one of numbers.
+    # Nodes are not fractions or the rows' numbers, and names have no rival among numbers.
     fractions = vocabulary.numeric & ~vocabulary.matching(r"-?\d+(\.0)?")
-    others = [k for k, cells in enumerate(found) if cells.sum() > 1 and not fractions[cells].any()]
-    others = [
-        k for k in others if k not in ends and (worded[k] or not all(worded[e] for e in ends))
-    ]
+    named = worded[ends[0]] and worded[ends[1]]
+    others = [k for k in range(ends[1] + 1, len(found)) if worded[k] or not named]
+    others = [k for k in others if found[k].sum() > 1 and not fractions[found[k]].any()]
 
     def shared(pair: Sequence[int]) -> int:
         return int((found[pair[0]] & found[pair[1]]).sum())
@@ -68,7 +66,6 @@ def other_node_columns(rows: Rows, names: Sequence[str], ends: list[int]) -> str
     def overlap(pair: Sequence[int]) -> float:
         return shared(pair) / max((found[pair[0]] | found[pair[1]]).sum(), 1)
 
-    others = [k for k in others if k > ends[0]]  # Not the rows' numbers.
     pairs = itertools.combinations([*ends, *others], 2)
     best = max(pairs, key=lambda pair: shared(pair) * overlap(pair))
     # Small weights are also the names of nodes, so a rival must be clearly better.
@@ -90,15 +87,13 @@ def zeros(rows: Rows, names: Sequence[str], ends: list[int]) -> str | None:
         name = plain_name(names[column]) if column < len(names) else None
         if column in ends or column >= rows.width or name in _NO_WEIGHTS:
             continue
-        values = rows.vocabulary.values[rows.column(column)]
+        values = np.nan_to_num(rows.vocabulary.values[rows.column(column)], nan=1, posinf=1)
         # In CAIDA's AS relationships, 0 joins peers and -1 a provider to its customer.
         caida = rows.separator == "|" and np.isin(values, (0, -1)).all()
         if not caida and len(found := np.flatnonzero(values == 0)):
             cures = [f"{_option([*ends, column])} if that means no edge"]
             # Among times, ratings or signs, a zero more likely is an edge.
-            likely = not (values < 0).any() and (
-                column in _binary_columns(rows) or len(found) > len(rows) / 10
-            )
+            likely = values.min() == 0 and (values.max() == 1 or len(found) > len(rows) / 10)
             cures.insert(1 if likely else 0, f"{_option(ends)} if every line is an edge")
             cell = f"line {rows.lines[found[0]]} has {rows.row(found[0])[column]}"
             return f"{cell} in column {column + 1}: give {', or '.join(cures)}"

@@ -21,9 +21,9 @@ def read_edge_list(
     rows: Rows, header: bool | None, columns: Sequence[str | int] | None, two_mode: bool | None
 ) -> Network:
     konect, dropped, notes = konect_header(rows), [], []
-    if titles := headers.title_rows(rows):
+    if skipped := headers.title_rows(rows):
         dropped.append(f"the title on line {rows.lines[0]}")
-        rows = rows[titles:]
+        rows = rows[skipped:]
     _check_shape(rows, columns)
     declared = headers.declared_nodes(rows) if header is None and not konect else None
     rows, names = (rows[1:], []) if declared else _split_header(rows, header, columns)
@@ -45,21 +45,15 @@ def read_edge_list(
     check_size(int((first | second).sum()))
     notes += _spelling_notes(rows.vocabulary, first | second)
     disjoint = not (first & second).any()
-    repeating = all(1 < column.sum() < len(rows) for column in (first, second))
-    if (
-        two_mode is None
-        and not konect
-        and disjoint
-        and repeating
-        and len(rows) >= MIN_TWO_MODE_ROWS
-    ):
-        two_mode = True
-        notes.append(
-            "No node is in both columns, so the network is taken as two-mode, and two nodes of "
-            "one column as no dyad. If they could be joined, give --two-mode no."
-        )
-    if two_mode is None and len(names) > max(chosen[:2]):
-        two_mode = headers.names_two_kinds(names[chosen[0]], names[chosen[1]])
+    if two_mode is None and not konect:
+        repeating = all(1 < column.sum() < len(rows) for column in (first, second))
+        titles = [names[end] for end in chosen[:2] if end < len(names)]
+        apart = disjoint and repeating and len(rows) >= MIN_TWO_MODE_ROWS
+        if two_mode := apart or headers.names_two_kinds(titles):
+            notes.append(
+                "The two columns seem to hold two kinds of node, so two nodes of one column are "
+                "taken as no dyad. If they could be joined, give --two-mode no."
+            )
     sizes = konect.sizes if konect else (declared or 0, 0)
     codes, sides = np.column_stack([rows.column(end) for end in chosen[:2]]), None
     if (konect and konect.kind == "bip") or (two_mode and not disjoint):
@@ -78,7 +72,7 @@ def read_edge_list(
 
 
 def _split_header(
-    rows: Rows, header: bool | None, columns: Sequence[str | int] | None = None
+    rows: Rows, header: bool | None, columns: Sequence[str | int] | None
 ) -> tuple[Rows, list[str]]:
     """The rows of edges, and the columns' names if a first row or a comment gives them."""
     first, commented = rows.row(0), headers.commented_names(rows)

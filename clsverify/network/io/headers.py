@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .rows import Rows, is_number
+from .rows import BLANK, Rows, is_number
 
 _ENDS = {
     "source": ("target", "destination"),
@@ -47,9 +47,9 @@ def node_columns(names: Sequence[str]) -> list[int]:
     return named_ends(names) or ([1, 2] if numbered else [0, 1])
 
 
-def names_two_kinds(first: str, second: str) -> bool:
+def names_two_kinds(names: Sequence[str]) -> bool:
     """Whether two columns are named as people and as things, as userId and movieId are."""
-    pair = f"{plain_name(first)} {plain_name(second)}"
+    pair = " ".join(map(plain_name, names))
     return bool(re.fullmatch(f"{_PERSON} {_THING}|{_THING} {_PERSON}", pair))
 
 
@@ -62,16 +62,17 @@ def weight_column(names: Sequence[str], ends: Sequence[int]) -> list[int]:
 def title_rows(rows: Rows) -> int:
     """How many rows stand above a header, or cannot be edges."""
     last, count = rows.vocabulary.numeric[rows.row_codes(-1)], 0
+    # Between blanks, a title is told from names with spaces only above numbers or a matrix.
+    plain = rows.separator.isspace() and (last[:2].all() or last[1:].sum() > 2)
     for index in range(min(_MAX_TITLE_ROWS + 1, len(rows) - 1)):
         row = rows.vocabulary.texts(rows.row_codes(index)[:MAX_COLUMNS])
         # A title such as "Flights from Oslo to Rome" has the usual names, but too many words.
         if max(named_ends(row) or [len(last)]) < len(last) or has_row_numbers(rows[index:]):
             above = rows[count:index].occurring(0)
             return count if index > count and above[rows[index:].cells()[1]].any() else index
-        # The labels above a matrix may leave out its corner.
-        unlike = len(row) != len(last) and not len(last) - 1 == rows.widths[index] > 2
-        prose = rows.separator.isspace() and unlike and not any(map(is_number, row[:2]))
-        if index == count and (not any(row[1:]) or not any(row[:2]) or (prose and last[1:2].any())):
+        fitting = rows.widths[index] == len(last) or rows.widths[index] == len(last) - 1 > 2
+        prose = plain and not fitting and not any(map(is_number, row[:2]))
+        if index == count and (prose or not any(row[1:]) or not any(row[:2])):
             count += 1
     return count
 
@@ -93,25 +94,21 @@ def commented_names(rows: Rows) -> list[str]:
 
 def is_header(rows: Rows) -> bool:
     """Whether the first row names the columns; `InputError` if that cannot be told."""
-    row, codes, vocabulary = rows.row(0), rows.row_codes(0), rows.vocabulary
+    row, codes, numeric = rows.row(0), rows.row_codes(0), rows.vocabulary.numeric
     ends = node_columns(row)
     body = without_header(rows, ends)
-    nodes = body.occurring(*ends)
-    recurs = nodes[codes[ends]].any()
-    if named_ends(row) or (len(row) > 2 and not row[0]):
-        if not recurs:
-            return True
-    elif recurs or not len(body) or vocabulary.numeric[codes[ends]].any():
+    nodes, stem = body.occurring(*ends), stem_of_twins(*(row[end] for end in ends))
+    usual = named_ends(row) or (len(row) > 2 and not row[0])
+    if not usual and (nodes[codes[ends]].any() or numeric[codes[ends]].any() or not len(body)):
         return False
-    elif any(_heads_numbers(code, body, column) for column, code in enumerate(codes)):
+    words = np.flatnonzero(np.isinf(rows.vocabulary.values[codes]) & (codes != BLANK))
+    above_numbers = any(numeric[body.column(column)].all() for column in words)
+    twins = stem and not (nodes & rows.vocabulary.matching(rf"(?i:\W*{stem}).*")).any()
+    if (usual or above_numbers or twins or numeric[nodes].all()) and not nodes[codes[ends]].any():
         return True
-    elif stem := stem_of_twins(row[ends[0]], row[ends[1]]):
-        if not (nodes & vocabulary.matching(rf"(?i:\W*{stem}).*")).any():
-            return True
-    elif vocabulary.numeric[codes].any():
+    if numeric[codes].any():
         return False
-    shown = " ".join(row)[:80]
-    raise rows.refusal(f"line {rows.lines[0]}, {shown!r}, may be a header: {ASK_HEADER}")
+    raise rows.refusal(f"line {rows.lines[0]} may be a header: {ASK_HEADER}")
 
 
 def without_header(rows: Rows, ends: Sequence[int]) -> Rows:
@@ -127,13 +124,6 @@ def stem_of_twins(first: str, second: str) -> str:
     if first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab", "xy", "ij"):
         return first[:-1]
     return ""
-
-
-def _heads_numbers(code: int, body: Rows, column: int) -> bool:
-    """Whether a word stands above a column of numbers."""
-    numeric, below = body.vocabulary.numeric, body.occurring(column)
-    word = code and not numeric[code] and not np.isnan(body.vocabulary.values[code])
-    return bool(word and below.any() and numeric[below].all())
 
 
 def declared_nodes(rows: Rows) -> int | None:
