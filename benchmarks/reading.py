@@ -48,9 +48,8 @@ def measure(job: str, path: Path) -> None:
     if job == "write":
         space = cv.LatentSpace.standard("hyperbolic", n=network.nodes)
         positions = cv.sample_positions(space, n=network.nodes)
-        fit = cv.NetworkFit(
-            network, "hyperbolic", space, positions, -1, True, "finite", (), 0, 1, 0
-        )
+        search = {"loglik": -1, "converged": True, "optimum": "finite", "seed": 0, "effort": 1}
+        fit = cv.NetworkFit(network, "hyperbolic", space, positions, notes=(), **search)
         began = time.process_time()
         page = cv.write_fit(fit, path.with_name("fit"))
         size = f"{page.name} {page.stat().st_size / 2**20:3.0f} MiB"

@@ -24,7 +24,7 @@ from ..report.formats import format_table
 from .bootstrap import Bootstrap
 from .graph import Network, node_numbers
 from .model import NetworkFit
-from .truth import DENSITY, EXPERIMENT, sweep_files
+from .truth import DENSITY, EXPERIMENT, sweep_command, sweep_files
 
 FORMAT = 2
 """Format 1 has no sides, and holds the names as an array that is as wide as the longest."""
@@ -47,8 +47,17 @@ _FILES = [
     "fit.json",
 ]
 """All that a fit may write. The record is last, as it must be the last to leave a folder."""
-_PLAIN_FIELDS = ("loglik", "converged", "optimum", "seed", "effort", "seconds")
-"""Of `NetworkFit`, which the record holds as they are."""
+_PLAIN_FIELDS = (
+    "link",
+    "fixed_radius",
+    "loglik",
+    "converged",
+    "optimum",
+    "seed",
+    "effort",
+    "iterations",
+)
+"""Of `NetworkFit`, which the record holds as they are. Those that format 1 lacks have defaults."""
 
 
 def check_folder(folder: Path) -> None:
@@ -69,14 +78,6 @@ def holds_other_fit(folder: Path, network: Network, options: Mapping[str, Any]) 
     return bool(record) and record.get("hash") != _hash(network, options)
 
 
-def holds_other_network(folder: Path, network: Network) -> bool:
-    """Whether the folder holds the fit of a different graph."""
-    if not (folder / "model.npz").exists():
-        return False
-    earlier = load_fit(folder).network
-    return earlier.names != network.names or (earlier.adjacency != network.adjacency).nnz > 0
-
-
 def keep_earlier_fit(folder: Path, network: Network, options: Mapping[str, Any]) -> Path | None:
     """Move any other fit's files to a new folder ``earlier/N`` inside this one, and return it."""
     check_folder(folder)
@@ -95,7 +96,7 @@ def write_model(
     fit: NetworkFit,
     folder: Path,
     *,
-    options: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any],
     results: Mapping[str, Any] | None = None,
     coming: Sequence[str] = (),
 ) -> None:
@@ -105,7 +106,6 @@ def write_model(
     fit knows them for this one's.
     """
     network, domain, link = fit.network, fit.space.manifold, fit.space.link
-    options = options or {}
     keep_earlier_fit(folder, network, options)
     earlier = _earlier_record(folder)
     files = ["fit.json", "model.npz", "positions.csv", *coming, *earlier.get("files", [])]
@@ -123,9 +123,12 @@ def write_model(
         "temperature": link.temperature,
         "loglik_total": fit.loglik * network.dyads,
         **{name: getattr(fit, name) for name in _PLAIN_FIELDS},
+        "start_gaps": fit.start_gaps,
         "notes": fit.notes,
         "comparison": None if fit.comparison is None else _lines(fit.comparison),
-        **{name: earlier.get(name) for name in ("posterior", "bootstrap", "command")},
+        **{
+            name: earlier.get(name) for name in ("posterior", "predictions", "bootstrap", "command")
+        },
         **(results or {}),
         "hash": _hash(network, options),
         "files": list(dict.fromkeys(files)),
@@ -188,8 +191,8 @@ def write_fit(
 
     folder = Path(folder)
     check_folder(folder)
-    posterior = getattr(fit, "posterior", None)
-    tables = _tables(fit, posterior, bootstrap, predict)
+    posterior = fit.posterior
+    tables = _tables(fit, bootstrap, predict)
     texts = {f"{name}.csv": format_table(table, "csv") for name, table in tables.items()}
     texts.update(sweep_files(fit))
     uncertainty = tables.get("uncertainty")
@@ -210,6 +213,8 @@ def write_fit(
             "converged": bool(posterior.converged),
             "notes": posterior.notes,
         }
+    if "predictions" in tables:
+        results["predictions"] = {"notes": fit.predictor.notes}
     if bootstrap:
         results["bootstrap"] = {
             "replicates": len(bootstrap.rows),
@@ -235,20 +240,18 @@ def write_fit(
         boot=bootstrap,
         predictions=tables.get("predictions"),
         pictures=pictures,
-        sweep_command="clsverify run experiment=fitted",
+        sweep_command=sweep_command(folder),
     )
     write_atomically(folder / "report.html", page.encode())
     return folder / "report.html"
 
 
-def _tables(
-    fit: NetworkFit, posterior: Any, boot: Bootstrap | None, predict: Any
-) -> dict[str, pd.DataFrame]:
+def _tables(fit: NetworkFit, boot: Bootstrap | None, predict: Any) -> dict[str, pd.DataFrame]:
     """The tables that there are, by the stems of their files."""
     tables = {"comparison": fit.comparison}
     if boot:
         tables.update(bootstrap=boot.rows, uncertainty=boot.uncertainty, goodness=boot.goodness)
-    if posterior:
+    if posterior := fit.posterior:
         tables.update(
             uncertainty=posterior.nodes, link=posterior.link, diagnostics=posterior.diagnostics
         )
@@ -270,6 +273,7 @@ def predictions(fit: NetworkFit, pairs: Any) -> pd.DataFrame:
         if matrix is not None and len(table):
             table.loc[matrix[numbers[:, 0], numbers[:, 1]], "observed"] = value
     table.loc[~network.are_dyads(numbers), "observed"] = pd.NA
+    table["plug_in"] = fit.probabilities(names, plug_in=True)
     return table
 
 
@@ -306,12 +310,14 @@ def load_fit(folder: str | os.PathLike) -> NetworkFit:
         sides=arrays.get("sides"),
     )
     keys = {key: record[key] for key in ("dim", "radius", "threshold", "temperature")}
+    keys["link"] = record.get("link", "logistic")
     return NetworkFit(
         network=network,
         manifold=record["manifold"],
         space=LatentSpace.standard(record["manifold"], n=len(names), **keys),
         positions=arrays["positions"],
         notes=tuple(record["notes"]),
+        start_gaps=tuple(record.get("start_gaps", ())),
         comparison=pd.DataFrame(record["comparison"]) if record["comparison"] else None,
         **{name: record[name] for name in _PLAIN_FIELDS if name in record},
     )
@@ -342,4 +348,6 @@ def _hash(network: Network, options: Mapping[str, Any]) -> str:
 
 
 def _lines(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    """The rows for JSON, which has no NaN and no infinity."""
+    known = table.notna() & ~table.isin([np.inf, -np.inf])
+    return table.astype(object).where(known, None).to_dict("records")

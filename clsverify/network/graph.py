@@ -266,7 +266,7 @@ def as_network(graph: Any) -> Network:
     if is_networkx(graph):
         counts = square_matrix(graph)
         entries = counts.tocoo() if graph.is_directed() else sparse.triu(counts, format="coo")
-        arcs = np.column_stack(entries.coords).repeat(entries.data, axis=0)
+        arcs = np.column_stack(entries.coords).repeat(entries.data.astype(int), axis=0)
         weighted = any(weight != 1 for _, _, weight in graph.edges(data="weight", default=1))
         return from_arcs(
             [str(node) for node in graph],

@@ -77,7 +77,6 @@ class NetworkFit:
     iterations: int | None = None
     fixed_radius: bool = False
     start_gaps: tuple[float, ...] = ()
-    seconds: float = 0.0
     _computed: dict[str, Any] = dataclasses.field(default_factory=dict, init=False)
 
     @property

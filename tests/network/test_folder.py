@@ -41,7 +41,8 @@ def placed(network=CLUB, manifold="euclidean", dim=2):
         notes=("A note.",),
         seed=0,
         effort=1.0,
-        seconds=1.0,
+        iterations=0,
+        start_gaps=(0.0, 0.25),
     )
 
 
@@ -67,7 +68,8 @@ def test_a_two_mode_fit_is_read_back_whole(tmp_path):
     assert (stored.network.names, stored.network.dyads) == (fit.network.names, 18 * 14 - 1)
     assert (stored.network.adjacency != network.adjacency).nnz == 0
     assert np.array_equal(stored.positions, fit.positions)
-    assert (stored.space, stored.notes) == (fit.space, fit.notes)
+    for field in ("space", "notes", "start_gaps", "iterations"):
+        assert getattr(stored, field) == getattr(fit, field)
     (tmp_path / "model.npz").write_bytes(b"PK\3\4")
     with pytest.raises(cv.InputError, match=r"cannot read.*model\.npz"):
         cv.load_fit(tmp_path)

@@ -101,8 +101,8 @@ def is_header(rows: Rows) -> bool:
     usual = named_ends(row) or (len(row) > 2 and not row[0])
     if not usual and (nodes[codes[ends]].any() or numeric[codes[ends]].any() or not len(body)):
         return False
-    words = np.flatnonzero(np.isinf(rows.vocabulary.values[codes]) & (codes != BLANK))
-    above_numbers = any(numeric[body.column(column)].all() for column in words)
+    words = np.flatnonzero(np.isinf(rows.vocabulary.values[codes]) & (codes != BLANK)).tolist()
+    above_numbers = len(row) == body.width and any(numeric[body.column(k)].all() for k in words)
     twins = stem and not (nodes & rows.vocabulary.matching(rf"(?i:\W*{stem}).*")).any()
     if (usual or above_numbers or twins or numeric[nodes].all()) and not nodes[codes[ends]].any():
         return True
