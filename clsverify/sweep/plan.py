@@ -4,12 +4,14 @@ Planning reads the folder and writes nothing, so bad input is refused before any
 """
 
 import dataclasses
+import functools
 import importlib.metadata
 import itertools
 import math
 import os
 import platform
 import statistics
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +40,18 @@ class Cell:
 
     key: dict[str, Any]
     """The columns that its rows share: role, the parameters, seed and version."""
-    cost: Cost
+    forecast: Callable[[], Cost]
+    """Has the study check the cell's values, which may be slow, as it may import JAX."""
     replicates: int
     missing: list[int] = dataclasses.field(default_factory=list)
     seconds: float | None = None
     """The median time of its stored replicates."""
     labels: dict[int, int] = dataclasses.field(default_factory=dict)
     """For each replicate that has a row, failed or not, its label in the last survey's rows."""
+
+    @functools.cached_property
+    def cost(self) -> Cost:
+        return self.forecast()
 
 
 @dataclasses.dataclass
@@ -123,7 +130,7 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
     if reuse and history:
         earlier = combine(history).code
         code = {name: earlier.get(name, version) for name, version in code.items()}
-    cells, skipped = _expand(study, schema, blocks, design.seeds, code)
+    cells = _expand(study, schema, blocks, design.seeds, code)
     manifest = Manifest(
         experiment=design.name,
         module=design.source.module,
@@ -140,7 +147,6 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         versions={"python": platform.python_version()}
         | {name: importlib.metadata.version(name) for name in _LIBRARIES},
         arguments=[design.arguments] if design.arguments else [],
-        skipped=skipped,
         started=time_after(history),
     )
     plan = Plan(folder, source, manifest, cells, history=history)
@@ -152,6 +158,7 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
         if reuse:
             now = {path: " ".join(sorted({now[path], *seen[path].split()})) for path in seen}
         _survey_with(plan, now)
+    _drop_impossible(plan)
     return plan
 
 
@@ -193,31 +200,45 @@ def _check_size(blocks: list[Block], seeds: int) -> None:
 
 def _expand(
     study: Any, schema: Schema, blocks: list[Block], seeds: list[int], code: dict[str, str]
-) -> tuple[list[Cell], list[str]]:
+) -> list[Cell]:
     cells: dict[tuple[Any, ...], Cell] = {}
-    skipped: dict[str, None] = {}
     for block in blocks:
         for point in itertools.product(*block.axes.values()):
             given = dict(zip(block.axes, point, strict=True))
             values = schema.defaults | given
-            try:
-                parameters = study.Parameters(**evaluated(values))
-                cost = study.cost(parameters) if hasattr(study, "cost") else Cost()
-            except Impossible as reason:
-                skipped[f"{describe(given)}: {reason}"] = None
-                continue
-            except InputError:
-                raise
-            except Exception as error:
-                raise InputError(
-                    f"the study refuses {describe(given)}: {explain(error)}"
-                ) from error
+            forecast = functools.partial(_forecast, study, values, given)
             version = row_version(code, values)
             for seed in seeds:
                 key = {"role": block.role, **values, "seed": seed, "version": version}
-                cell = cells.setdefault(tuple(key.values()), Cell(key, cost, 0))
+                cell = cells.setdefault(tuple(key.values()), Cell(key, forecast, 0))
                 cell.replicates = max(cell.replicates, block.replicates)
+    return list(cells.values())
+
+
+def _forecast(study: Any, values: dict[str, Any], given: dict[str, Any]) -> Cost:
+    try:
+        parameters = study.Parameters(**evaluated(values))
+        return study.cost(parameters) if hasattr(study, "cost") else Cost()
+    except Impossible as reason:
+        raise Impossible(f"{describe(given)}: {reason}") from None
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"the study refuses {describe(given)}: {explain(error)}") from error
+
+
+def _drop_impossible(plan: Plan) -> None:
+    """Check the cells that lack rows. One whose rows are all stored has passed already."""
+    possible, skipped = [], []
+    for cell in plan.cells:
+        try:
+            if cell.missing:
+                cell.cost = cell.forecast()
+            possible.append(cell)
+        except Impossible as reason:
+            skipped.append(str(reason))
     # Controls alone check nothing: the user's own combination is what failed.
-    if skipped and not any(cell.key["role"] == "check" for cell in cells.values()):
-        raise InputError(f"no cell of the grid is possible: {next(iter(skipped))}")
-    return list(cells.values()), list(skipped)
+    if skipped and not any(cell.key["role"] == "check" for cell in possible):
+        raise InputError(f"no cell of the grid is possible: {skipped[0]}")
+    plan.cells = possible
+    plan.manifest = dataclasses.replace(plan.manifest, skipped=list(dict.fromkeys(skipped)))
