@@ -8,13 +8,12 @@ import numpy as np
 from matplotlib import font_manager, patheffects
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.transforms import Bbox
 
 from ..report.plots import plain
 
 _MAX_LETTERS = 24
 _FONT_POINTS = 6
-_SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 """Where a name may stand from its node, the best first."""
 _BACKING = {"boxstyle": "square,pad=0.05", "facecolor": "white", "alpha": 0.6, "linewidth": 0}
 
@@ -38,37 +37,32 @@ class Labels(Artist):
             words = words if len(words) <= _MAX_LETTERS else f"{words[: _MAX_LETTERS - 1]}…"
             if (font := _font_options(words)) is not None:
                 text = ax.annotate(plain(words), point, (0, 0), textcoords="offset points", **font)
-                text.set(fontsize=_FONT_POINTS, in_layout=False, bbox=_BACKING)
+                text.set(fontsize=_FONT_POINTS, ha="center", va="center", bbox=_BACKING)
+                text.set_in_layout(False)
                 self.texts.append((text, np.sqrt(size) / 2 + 1))
         ax.add_artist(self)
 
     def draw(self, renderer: Any) -> None:
         ax: Any = self.axes
-        dots = ax.transData.transform(self.points)
-        margin = renderer.points_to_pixels(_FONT_POINTS)
-        frame, taken = ax.bbox.padded(0 if ax.axison else margin), list[Bbox]()
+        dots, point = ax.transData.transform(self.points), renderer.points_to_pixels(1)
+        frame = ax.bbox.padded(0 if ax.axison else _FONT_POINTS * point)
+        taken = np.empty((0, 2, 2))
         for text, gap in self.texts:
             text.set_visible(True)
-            free: list[tuple[int, int, tuple[int, int], Bbox]] = []
-            for side in _SIDES:
-                box = _place(text, side, gap).get_window_extent(renderer).padded(margin / 12)
-                if frame.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
-                    free.append((box.count_contains(dots), len(free), side, box))
-                    if not free[-1][0]:
-                        break
-            if free:
-                _, _, side, box = min(free)
-                _place(text, side, gap)
-                taken.append(box)
-            else:
-                text.set_visible(False)
-
-
-def _place(text: Any, side: tuple[int, int], gap: float) -> Any:
-    x, y = side
-    text.xyann = np.array(side) * gap / np.hypot(x, y)
-    text.set(ha=("center", "left", "right")[x], va=("center", "bottom", "top")[y])
-    return text
+            size = text.get_window_extent(renderer).size
+            # For each side: the name's centre from its node, and its box's two corners.
+            offsets = _SIDES * (size / 2 + gap * point / np.hypot(*_SIDES.T)[:, None])
+            centres = ax.transData.transform(text.xy) + offsets
+            low, high = centres - (size + point) / 2, centres + (size + point) / 2
+            inside = ((low >= frame.min) & (high <= frame.max)).all(axis=1)
+            crossing = (low[:, None] < taken[:, 1]) & (high[:, None] > taken[:, 0])
+            hiding = (low[:, None] < dots) & (high[:, None] > dots)
+            free = np.flatnonzero(inside & ~crossing.all(axis=2).any(axis=1))
+            text.set_visible(len(free) > 0)
+            if len(free):
+                best = free[hiding[free].all(axis=2).sum(axis=1).argmin()]
+                text.xyann = offsets[best] / point
+                taken = np.append(taken, [[low[best], high[best]]], axis=0)
 
 
 def _font_options(words: str) -> dict[str, Any] | None:

@@ -110,6 +110,14 @@ def test_edges_are_drawn_from_node_to_node(manifold, dim):
         assert along[0] + along[-1] == pytest.approx(along[0, -1])
 
 
+def test_a_small_cap_of_the_sphere_is_drawn_to_scale():
+    fit = placed(manifold="sphere")
+    x = fit.positions / 50
+    points = usual_view(fit.space.manifold, x, shown_edges(CLUB)).points
+    gaps = np.linalg.norm(points - points[0], axis=1)
+    assert gaps == pytest.approx(cv.distances(fit.space, x)[0], rel=0.01, abs=1e-6)
+
+
 def test_a_manifold_of_unknown_shape_keeps_its_axes():
     class Taxicab(cv.Euclidean):
         def distance(self, x, y):
