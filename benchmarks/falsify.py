@@ -45,6 +45,9 @@ OTHERS = {
     "theorem8/arithmetic/printed": f"{COMPLEXITY} n=interval(2,32)",
     "theorem8/shattering/printed": f"{COMPLEXITY} n=interval(5,20)",
     "theorem8/shattering/corrected": f"{COMPLEXITY} n=interval(2,32)",
+    "concentration/bound/beyond": "experiment=concentration average=glob(*) n=interval(3,96)",
+    "berry_esseen/bound": "experiment=berry_esseen average=nonlocal beta=interval(1.02,6)",
+    "diameter/any_graphon": "experiment=diameter law=band width=interval(0.05,0.9)",
 }
 
 EDGE = '''
@@ -67,7 +70,9 @@ CHECKS = [cv.Check("edge", "mean", __doc__, cv.mean_rule("y", (-np.inf, 1)))]
 '''
 
 
-def search(check, words, options, folder):
+def search(
+    check: str, words: str, options: list[str], folder: str
+) -> tuple[str | None, float, str]:
     """The verdict on fresh seeds, and a line that says how it was reached."""
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "clsverify", "falsify", "--check", check, *words.split()]
@@ -85,7 +90,7 @@ def search(check, words, options, folder):
     return verdict and verdict[1], seconds, "\n    ".join([f"{check}: {seconds:.0f} s", *said])
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=["targets", "alarms", "survey"])
     parser.add_argument("--only", default="", help="the checks whose names match this pattern")
@@ -97,7 +102,7 @@ def main():
             Path(folder, "edge.yaml").write_text("module: edge.py\n")
             true = {
                 "edge/mean": "experiment=edge.yaml shape=interval(1,100) --trials=64",
-                "lemma9/constant/corrected": f"{TAILS} --budget=15",
+                "lemma9/constant/corrected": f"{TAILS} --budget=8",
             }
             for check in filter(re.compile(arguments.only).search, true):
                 runs = (f"{true[check]} seed={seed} report=false" for seed in range(20))

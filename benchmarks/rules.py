@@ -1,6 +1,6 @@
 """The error rates of every verdict rule, on binary, skewed and heavy-tailed outcomes.
 
-    python benchmarks/rules.py            # about three minutes
+    python benchmarks/rules.py            # about two minutes
     python benchmarks/rules.py --quick
 
 Each statement is put on the edge of its range, where errors are likeliest. A false refutation
@@ -10,6 +10,8 @@ rules for counts are summed exactly over the counts.
 """
 
 import argparse
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,13 +38,18 @@ SIZES = (64, 128, 256)
 CHUNK = 50_000
 SUPPORT_TRIALS = 20_000
 
+Ends = tuple[np.ndarray, np.ndarray]
+Line = tuple[Any, ...]
 
-def student(samples, outside):
+
+def student(samples: np.ndarray, outside: float) -> Ends:
     reach = stats.t.isf(outside / 2, samples.shape[1] - 1) * stats.sem(samples, axis=1)
     return samples.mean(axis=1) - reach, samples.mean(axis=1) + reach
 
 
-def error_rates(draw, interval, truth, trials):
+def error_rates(
+    draw: Callable[[int], Any], interval: Callable[[Any, float], Ends], truth: float, trials: int
+) -> tuple[float, float]:
     """How often the truth is refuted, and the worse side's rate of false support."""
     refuted = 0
     for _ in range(trials // CHUNK):
@@ -52,16 +59,18 @@ def error_rates(draw, interval, truth, trials):
     return refuted / trials, max(np.mean(low > truth), np.mean(high < truth))
 
 
-def slopes(cells, outside):
+def slopes(cells: list[np.ndarray], outside: float) -> Any:
     with np.errstate(all="ignore"):  # A cell of zeros has no slope, and gets no verdict.
         return slope_interval(Estimate(*fit_slopes(SIZES, cells)), outside)
 
 
-def means_and_slopes(name, law, count, trials, rng):
-    def draw(rows):
+def means_and_slopes(
+    name: str, law: Any, count: int, trials: int, rng: np.random.Generator
+) -> list[Line]:
+    def draw(rows: int) -> np.ndarray:
         return law.rvs((rows, count), random_state=rng).astype(float)
 
-    def widened(samples, outside):
+    def widened(samples: np.ndarray, outside: float) -> Ends:
         return mean_intervals(samples, outside, SKEWNESS)
 
     found = {
@@ -72,7 +81,7 @@ def means_and_slopes(name, law, count, trials, rng):
     return [(rule, name, count, *rates) for rule, rates in found.items()]
 
 
-def limits(name, law, count, trials, rng):
+def limits(name: str, law: Any, count: int, trials: int, rng: np.random.Generator) -> list[Line]:
     """A level mean, just on the edge of the tolerance."""
     tolerance = 2 * (law.isf(0.01) - law.ppf(0.01) or 1)
     sizes = np.repeat(SIZES, count)
@@ -85,20 +94,22 @@ def limits(name, law, count, trials, rng):
     return [("limit_rule", name, count, *np.max(tallies, axis=0))]
 
 
-def exact_rates(rule, row, law, counts):
+def exact_rates(
+    rule: cv.Rule, row: Callable[[int], pd.DataFrame], law: Any, counts: np.ndarray
+) -> tuple[float, float]:
     verdicts = np.array([rule.decide(row(count)).verdict for count in counts])
     chances = law.pmf(counts)
     return chances[verdicts == "refuted"].sum(), chances[verdicts == "supported"].sum()
 
 
-def counting_rules():
-    def events(total):
+def counting_rules() -> list[Line]:
+    def events(total: int) -> Callable[[int], pd.DataFrame]:
         return lambda count: pd.DataFrame({"event": np.arange(total) < count})
 
-    def tail(count):
+    def tail(count: int) -> pd.DataFrame:
         return pd.DataFrame([{"draws": 10_000, **cv.spread(count=[count], bound=[0.01])}])
 
-    def coins(count):
+    def coins(count: int) -> pd.DataFrame:
         return pd.DataFrame([cv.spread(a=[count, 20_000 - count], b=[0.95, 0.05])])
 
     lines = []
@@ -116,7 +127,7 @@ def counting_rules():
     return [*lines, ("same_law_rule", "0/1, mean 0.95", 20_000, equal[0], apart[1])]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--seed", type=int, default=0)

@@ -40,6 +40,17 @@ def bracketed_series(rows: pd.DataFrame) -> pd.Series:
     return swept_in_n(rows) & (rows["gamma"] != "none")
 
 
+def _each_graph_once(rows: pd.DataFrame) -> pd.Series:
+    """Estimators share their graphs, and so their Γ_n. The MLE's rows stand for all."""
+    graphs = [*cv.varying_keys(rows, ["estimator", "version"]), "replicate"]
+    mle_first = rows.sort_values("estimator", key=lambda name: name != "mle", kind="stable")
+    return ~mle_first.duplicated(graphs).reindex(rows.index) & (rows["gamma"] != "none")
+
+
+def _gamma_series(rows: pd.DataFrame) -> pd.Series:
+    return _each_graph_once(rows) & swept_in_n(rows)
+
+
 def fitted_series(rows: pd.DataFrame) -> pd.Series:
     return swept_in_n(rows) & (rows["estimator"] != "none")
 
@@ -98,7 +109,7 @@ def _bound_check(form: Literal["printed", "corrected"], bound: Any, formula: str
         "bound",
         f"Γ_n exceeds {formula} with probability at most δ.",
         cv.Rule(text, decide),
-        where="gamma != 'none'",
+        where=_each_graph_once,
         form=form,
         across=("n",),
         hypotheses=AT_EACH_SIZE | _OVER_CONFIGURATIONS,
@@ -115,7 +126,7 @@ CHECKS = [
         "rate",
         "Γ_n falls as n grows, with ℓ̄ taken given the true positions.",
         shrinking_rule(),
-        where=bracketed_series,
+        where=_gamma_series,
         hypotheses=REGULAR | _OVER_CONFIGURATIONS,
         rivals=GAMMA_RIVALS,
     ),
@@ -125,7 +136,7 @@ CHECKS = [
         "Γ_n falls faster than the trivial bound v_n·mean|G − P|, which itself falls where graphs "
         "thin out.",
         shrinking_rule(over="gamma_trivial"),
-        where=bracketed_series,
+        where=_gamma_series,
         form="beyond",
         hypotheses=REGULAR | _OVER_CONFIGURATIONS,
     ),

@@ -43,6 +43,11 @@ def test_an_irregular_model_does_not_refute_theorem_4(judged):
     assert line.verdict == "not applicable" and "v_n = o(√n)" in line.evidence
 
 
+def test_theorem_4_is_judged_once_however_many_estimators_share_the_graphs(judged):
+    keys = {"estimator": ["none", "random"], "gamma": "saturated", "replicates": 2}
+    assert len(judged("theorem4", "rate", **keys)) == 1
+
+
 def fitted_rows(**columns):
     n = np.repeat([512, 1024, 2048], 24)
     noise = np.random.default_rng(0).normal(1, 0.03, len(n))
