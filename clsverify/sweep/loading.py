@@ -1,5 +1,6 @@
 """Importing a study, and the files that hold a user's plug-ins and measures."""
 
+import contextlib
 import functools
 import importlib
 import sys
@@ -56,9 +57,6 @@ def load_plugins(imports: Iterable[str], plugins: Plugins) -> dict[str, Any]:
         else:
             registry.register(kind, name, registry.with_settings(label, found, plugin["settings"]))
     return measures
-
-
-load_parts = load_plugins
 
 
 def search_working_directory() -> None:
@@ -150,7 +148,7 @@ def import_module(name: str) -> ModuleType:
         _search(path.parent)
     log = InputLog()
     try:
-        with log.watching():
+        with contextlib.nullcontext() if is_bundled(name) else log.watching():
             module = importlib.import_module(path.stem if path else name)
     except Exception as error:
         raise InputError(f"cannot import {name}: {explain(error)}") from error

@@ -24,7 +24,7 @@ from .experiment import Cost
 from .loading import explain
 from .manifest import Manifest, combine, grid_labels, read_manifests, row_version, time_after
 from .parameters import Schema, describe, evaluated
-from .results import Results, read_results
+from .results import Results, open_results, read_results
 from .versions import code_versions
 from .worker import Task
 
@@ -128,7 +128,7 @@ def make_plan(design: Design, folder: Path, reuse: bool = False) -> Plan:
     code = code_versions(study, grid_labels(schema.defaults, [block.axes for block in blocks]))
     source = dataclasses.replace(design.source, versions=code)
     if reuse and history:
-        earlier = combine(history).code
+        earlier = open_results(folder).manifest.code
         code = {name: earlier.get(name, version) for name, version in code.items()}
     cells = _expand(study, schema, blocks, design.seeds, code)
     manifest = Manifest(

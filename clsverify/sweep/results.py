@@ -21,7 +21,6 @@ from .manifest import Manifest, combine, read_manifests, row_version
 from .parameters import FORMULA_PREFIX, WARNINGS, Schema
 
 _LAST_COLUMNS = ("status", "error", WARNINGS, "seconds", "replicate_seed", "finished")
-_HIDDEN_COLUMNS = ("_part", "_position", watch.INPUTS, *watch.DRAWS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -191,7 +190,8 @@ def read_results(folder: Path, manifest: Manifest) -> Results:
     ]
     stored = dict.fromkeys(name for schema in by_schema for name in schema.names)
     others = [name for name in stored if name not in (*key, *_LAST_COLUMNS)]
-    measures = [name for name in others if not name.startswith((FORMULA_PREFIX, *_HIDDEN_COLUMNS))]
+    hidden = {watch.INPUTS, *watch.DRAWS, *(FORMULA_PREFIX + name for name in manifest.keys)}
+    measures = [name for name in others if name not in hidden]
     rows = pd.concat(frames or [pd.DataFrame()], ignore_index=True)
     rows = rows.reindex(columns=[*key, *others, *_LAST_COLUMNS, "_part", "_position"])
     values = _restore_formulas(rows, manifest.keys)

@@ -50,6 +50,7 @@ def fail_repeats(rows: pd.DataFrame, cell_keys: Sequence[str], measures: Sequenc
     for name in [name for name in DRAWS if name in rows]:
         done = rows[(rows["status"] == "ok") & rows[name].notna()]
         suspects = done[done.duplicated(name, keep=False)]
+        suspects = suspects[suspects.duplicated([*cell_keys, name], keep=False)]
         for _, cell in suspects.groupby(list(cell_keys), dropna=False, sort=False):
             if len(cell[[name, *measures]].drop_duplicates()) == 1:
                 rows.loc[cell.index[1:], ["status", "error"]] = "failed", REPEATED

@@ -1,15 +1,14 @@
 """Describes, for a hash, code that has no file, as in a notebook, and the values that it uses."""
 
-import dataclasses
 import functools
-import hashlib
 import inspect
-import os
+import pickle
 import sys
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+import joblib
 import numpy as np
 
 from .saved_code import is_installed
@@ -39,8 +38,6 @@ class Description:
         if isinstance(value, list | dict | set) and (not value or id(value) in _SCRATCH):
             _SCRATCH[id(value)] = value
             return "scratch"
-        if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
-            return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).hexdigest()
         if isinstance(value, set | frozenset):
             return sorted(repr(self._describe(item, ())) for item in value)
         if inspect.isfunction(value) and "__file__" not in value.__globals__:
@@ -82,18 +79,17 @@ class Description:
             module = getattr(value, "__module__", None) or ""
             self.saved.add((module, value.__qualname__))
             return [value.__qualname__, getattr(value, "_settings", None)]
-        if hasattr(value, "tocoo"):
-            return [value.shape, value.tocoo().coords, value.tocoo().data]
-        if hasattr(value, "__array__"):
-            array = np.asarray(value)
-            return array.tolist() if array.dtype.hasobject else [array]
-        if isinstance(value, os.PathLike):
-            return [os.fspath(value)]
-        if dataclasses.is_dataclass(value):
-            return [type(value), *(getattr(value, f.name) for f in dataclasses.fields(value))]
-        # Other libraries' objects, such as loggers, hold state that changes as they are used.
+        if isinstance(value, np.random.Generator | np.random.RandomState):
+            # Each replicate seeds it afresh.
+            return [type(value)]
         file = getattr(sys.modules.get(type(value).__module__), "__file__", None) or ""
-        return [type(value), None if is_installed(file) else getattr(value, "__dict__", None)]
+        if hasattr(value, "__dict__") and not is_installed(file):
+            return [type(value), vars(value)]
+        try:
+            return [joblib.hash(value)]
+        except (pickle.PicklingError, TypeError, AttributeError):
+            # An open file or a lock, which holds no data of its own.
+            return [type(value)]
 
 
 def _is_written(name: str) -> bool:

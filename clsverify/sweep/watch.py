@@ -36,8 +36,9 @@ class DataWatch:
             held |= read_at_import(module)
         plain = getattr(study, "original", study)
         # A bundled study reads nothing itself: its files are those of the user's plug-ins.
-        versions = [each.version for each in code.values()]
-        owner = tuple(versions) if is_bundled(getattr(plain, "__name__", "")) else plain.replicate
+        bundled = is_bundled(getattr(plain, "__name__", ""))
+        self._reads_nothing = bundled and plain is study and len(code) == 1
+        owner = tuple(each.version for each in code.values()) if bundled else plain.replicate
         held, earlier = _EARLIER.get(owner, (held, InputLog()))
         for path, content in held.items():
             if path not in earlier.opened and digest(path) != content:
@@ -51,6 +52,15 @@ class DataWatch:
         self.log.read(path for each in code.values() for path in each.named_in_functions)
         self.log.opened |= earlier.opened
         _EARLIER[owner] = held, self.log
+
+    def begin_cell(self, key: Mapping[str, Any]) -> None:
+        """A key's value may be the name of a file."""
+        if not self._reads_nothing:
+            self.log.read(value for value in key.values() if isinstance(value, str))
+
+    def watching(self) -> contextlib.AbstractContextManager[None]:
+        """Around one replicate."""
+        return contextlib.nullcontext() if self._reads_nothing else self.log.watching()
 
     def columns(self) -> dict[str, str]:
         """For the row that has just been computed."""

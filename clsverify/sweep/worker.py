@@ -1,5 +1,6 @@
 """Computes rows. As a program, it serves one parent: tasks come on stdin and rows go to stdout."""
 
+import contextlib
 import io
 import os
 import pickle
@@ -44,7 +45,7 @@ class Task(NamedTuple):
 class _Study:
     """A study that is ready to compute."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, key: Mapping[str, Any]) -> None:
         self.module = source.load()
         self.schema = Schema(self.module)
         # A job may start hours after its plan was made.
@@ -58,6 +59,9 @@ class _Study:
             raise RuntimeError("the code was edited after this run began")
         self.data = watch.DataWatch(self.module, code, source.modules)
         self.generators = watch.shared_generators(self.module)
+        # Checking a cell imports most of what the study needs, which no time limit should count.
+        with contextlib.suppress(Exception), self.data.watching():
+            _parameters(self.module, self.schema, key)
 
 
 class Computer:
@@ -71,18 +75,18 @@ class Computer:
         try:
             name = task.folder, repr(task.source.versions)
             if name not in self._studies:
-                self._studies[name] = _Study(task.source)
+                self._studies[name] = _Study(task.source, task.key)
         except (Exception, SystemExit) as error:
             return iter([failure(task, number, explain(error)) for number in task.replicates])
         study = self._studies[name]
-        study.data.log.read(value for value in task.key.values() if isinstance(value, str))
+        study.data.begin_cell(task.key)
         return (_row(study, task, number) for number in task.replicates)
 
 
 def _row(study: _Study, task: Task, replicate: int) -> Row:
     start = time.perf_counter()
     row = failure(task, replicate, "")
-    with warnings.catch_warnings(record=True) as caught, study.data.log.watching():
+    with warnings.catch_warnings(record=True) as caught, study.data.watching():
         try:
             seed = row["replicate_seed"]
             outcome = compute(study.module, study.schema, task.key, seed, study.generators)
@@ -106,8 +110,11 @@ def compute(
 ) -> Outcome:
     """The outcome of one replicate."""
     watch.seed_generators(seed, generators)
-    parameters = study.Parameters(**evaluated({name: key[name] for name in schema.defaults}))
-    return as_outcome(study.replicate(parameters, seed))
+    return as_outcome(study.replicate(_parameters(study, schema, key), seed))
+
+
+def _parameters(study: Any, schema: Schema, key: Mapping[str, Any]) -> Any:
+    return study.Parameters(**evaluated({name: key[name] for name in schema.defaults}))
 
 
 def measured(outcome: Outcome, key: Mapping[str, Any]) -> Row:

@@ -69,6 +69,15 @@ def test_a_released_results_folder_gives_tables_a_report_and_replays(desk, monke
         assert re.search(r"^gamma_lower +(\S+) +\1$", answer.out, re.MULTILINE)
 
 
+def test_reuse_reaches_past_a_run_that_was_stopped_before_its_first_row(desk, monkeypatch):
+    desk.run()
+    desk.edit("toy.py", "SHIFT = 0.0", "SHIFT = 0")
+    with monkeypatch.context() as patch:
+        patch.setattr(sweeping, "execute", lambda *_: signal.raise_signal(signal.SIGINT))
+        desk.run(status=130)
+    assert "0 to compute" in desk.run("reuse=true").err
+
+
 def test_a_released_fit_folder_loads_and_its_sweep_can_be_planned(desk):
     fit = cv.load_fit(RELEASED / "fit")
     record = json.loads((RELEASED / "fit" / "fit.json").read_bytes())

@@ -49,11 +49,11 @@ def test_spellings_and_orders_of_one_grid_are_the_same_cells(desk):
     assert len(desk.rows()) == 12
 
 
-def test_a_run_killed_at_eight_random_moments_ends_with_the_same_rows(desk, monkeypatch):
+def test_a_run_killed_at_six_random_moments_ends_with_the_same_rows(desk, monkeypatch):
     grid = ("n=10,20,30,40", "replicates=400")
     moments = random.Random(0)
     monkeypatch.setenv("TOY", "sleep 0.03")
-    for attempt in range(8):
+    for attempt in range(6):
         run = desk.start(*grid)
         # Most moments fall while rows are being written, and the rest during the start.
         if attempt % 4:

@@ -222,9 +222,13 @@ def test_a_replay_that_differs_fails(desk):
 
 NOTEBOOK = f"""{HEAD}
 from numpy import mean as f
-DATA, TABLE, SEEN = np.array([0, 2]), {{"a": 0}}, []
+import logging, pandas, threading
+DATA, TABLE, SEEN = pandas.Series([0, 2]), {{"a": 0}}, []
+LOG, LOCK, RNG = logging.getLogger("mine"), threading.Lock(), np.random.default_rng(0)
 def replicate(p, seed):
-    SEEN.append(seed)
+    with LOCK:
+        SEEN.append(RNG.normal())
+        LOG.debug("seen")
     return {{"y": f(DATA) + TABLE["a"]}}
 """
 
