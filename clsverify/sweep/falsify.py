@@ -29,8 +29,10 @@ from .pool import Pool
 from .runner import begin, execute
 from .search_space import Case, SearchSpace, cells, key_rows, selected_by_keys
 
-BATCH = 8
+FIRST_BATCH, BATCH = 2, 8
 """Cases computed together: enough to keep the workers busy, few enough to learn often."""
+PATIENCE = 2
+"""Until it has judged a case, the search may take this many times its time: it has to compile."""
 RANDOM_TRIALS = 24
 """The first cases are drawn at random, so that the whole space is seen."""
 EXPLORING = 0.8
@@ -92,14 +94,15 @@ class Search:
             sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
         )
         computed = proposed = 0
-        deadline = start + EXPLORING * seconds
+        deadline = start + PATIENCE * seconds
         while (
             computed < max_trials
             and proposed < PROPOSALS_PER_TRIAL * max(max_trials, RANDOM_TRIALS)
             and len(self.trials) < space.size
             and time.monotonic() < deadline
         ):
-            asked = [optimiser.ask() for _ in range(min(BATCH, max_trials - computed))]
+            count = min(max(FIRST_BATCH, computed), BATCH, max_trials - computed)
+            asked = [optimiser.ask() for _ in range(count)]
             proposals = [space.suggest(each) for each in asked]
             fresh = {repr(case): Trial(case) for case in proposals if repr(case) not in self.trials}
             self.trials |= fresh
@@ -109,6 +112,8 @@ class Search:
                 trial = self.trials[repr(case)]
                 # Above every margin, so that the optimiser learns to stay away.
                 optimiser.tell(each, trial.margin if trial.outcome == JUDGED else 2.0)
+            if any(trial.outcome == JUDGED for trial in feasible):
+                deadline = start + EXPLORING * seconds
             computed, proposed = computed + len(feasible), proposed + len(asked)
             share = max(computed / max_trials, (time.monotonic() - start) / seconds)
             progress(Progress("searching", computed, None, "cases", fraction=min(share, 1)))

@@ -15,7 +15,7 @@ sizes:
     grid: {truth_start: true}
     blocks:
       n1024: {grid: {n: 1024}, replicates: 8}
-      n2048: {grid: {n: 2048}, replicates: 8}
+      n2048: {grid: {n: 2048}, replicates: 5}
       n4096: {grid: {n: 4096}, replicates: 3}
       # Wilks' ratio is far from 1 here, and refuting takes more replicates than supporting.
       wilks: {grid: {n: 512, manifold: hyperbolic, temperature: 2.0}, replicates: 40}

@@ -34,5 +34,6 @@ sizes:
   paper:
     grid: {n: [64, 128, 256, 512]}
     blocks:
-      smallest: {replicates: 30}
-      positions: {grid: {n: [64, 128, 256, 512, 1024]}, replicates: 16}
+      main: {grid: {n: [64, 128, 256]}}
+      smallest: {replicates: 24}
+      largest: {grid: {<<: *truths, n: 512}, replicates: 4}
