@@ -26,7 +26,13 @@ class Labels(Artist):
     """
 
     def __init__(
-        self, ax: Axes, names: Sequence[str], points: np.ndarray, sizes: np.ndarray
+        self,
+        ax: Axes,
+        names: Sequence[str],
+        points: np.ndarray,
+        sizes: np.ndarray,
+        *,
+        crowded: bool,
     ) -> None:
         super().__init__()
         self.set(in_layout=False, zorder=0)  # So that it is drawn before the names.
@@ -37,8 +43,9 @@ class Labels(Artist):
             words = words if len(words) <= _MAX_LETTERS else f"{words[: _MAX_LETTERS - 1]}…"
             if (font := _font_options(words)) is not None:
                 text = ax.annotate(plain(words), point, (0, 0), textcoords="offset points", **font)
-                text.set(fontsize=_FONT_POINTS, ha="center", va="center", bbox=_BACKING)
-                text.set_in_layout(False)
+                text.set(fontsize=_FONT_POINTS, ha="center", va="center", in_layout=False)
+                # A backing makes the dots under it paler, so it is kept for a crowd of them.
+                text.set_bbox(_BACKING if crowded else None)
                 self.texts.append((text, np.sqrt(size) / 2 + 1))
         ax.add_artist(self)
 
@@ -49,7 +56,7 @@ class Labels(Artist):
         taken = np.empty((0, 2, 2))
         for text, gap in self.texts:
             text.set_visible(True)
-            size = text.get_window_extent(renderer).size
+            size = np.array(text.get_window_extent(renderer).size)
             # For each side: the name's centre from its node, and its box's two corners.
             offsets = _SIDES * (size / 2 + gap * point / np.hypot(*_SIDES.T)[:, None])
             centres = ax.transData.transform(text.xy) + offsets

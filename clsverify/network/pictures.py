@@ -166,5 +166,6 @@ def _draw(
     ax.update_datalim([view.points.min(axis=0), view.points.max(axis=0)])
     ax.autoscale_view()
     if named:
-        Labels(ax, [network.names[node] for node in hubs], view.points[hubs], sizes[hubs])
+        names = [network.names[node] for node in hubs]
+        Labels(ax, names, view.points[hubs], sizes[hubs], crowded=n > _MAX_NAMED)
     return dots

@@ -1,7 +1,4 @@
-"""KONECT's edge lists, whose first two comments say what they hold.
-
-The format is in Kunegis, Handbook of Network Analysis (arXiv:1402.5500).
-"""
+"""KONECT's edge lists, whose first two comments say what they hold."""
 
 import re
 from typing import NamedTuple
