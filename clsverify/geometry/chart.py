@@ -56,6 +56,16 @@ class Chart(abc.ABC):
         """The most by which a relative rounding error of the features moves this distance."""
         return self.manifold.radius
 
+    def beside(
+        self, points: np.ndarray, hosts: np.ndarray, reach: float, noise: np.ndarray
+    ) -> np.ndarray:
+        """Places for ``points``, to be confined, about ``reach`` times ``noise`` from ``hosts``."""
+        return hosts + reach * noise
+
+    def packing_coordinates(self, positions: np.ndarray) -> np.ndarray:
+        """(n, m) points whose Euclidean distances are about the true ones, when those are short."""
+        return positions
+
     has_boxes = False
     """Whether the next three methods are given, which lets sparse graphs take near-linear time."""
 

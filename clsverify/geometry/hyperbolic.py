@@ -77,6 +77,14 @@ class Hyperbolic(Manifold):
 class _Poincare(Chart):
     """Features are the point z of the Poincaré ball and 1/(1 − |z|²), kept apart for its digits."""
 
+    def beside(
+        self, points: np.ndarray, hosts: np.ndarray, reach: float, noise: np.ndarray
+    ) -> np.ndarray:
+        """Only the direction changes, since the radius stands for the node's degree."""
+        own, host = (np.sqrt(column_dots(each, each)) + 1e-100 for each in (points, hosts))
+        angle = 2 * np.exp(np.minimum(reach - own - host, 0) / 2)
+        return own * unit_rows((hosts / host + angle * noise).T).T
+
     has_boxes = True
 
     def box_coordinates(self, positions: np.ndarray) -> np.ndarray:

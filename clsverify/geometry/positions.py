@@ -32,6 +32,13 @@ def distances_between(manifold: Manifold, x: np.ndarray, y: np.ndarray) -> np.nd
     return by_rows(lambda a, b: _distances(manifold, a, b), x, y)
 
 
+def translated(manifold: Manifold, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Each point after its own translation; a plain sum if the manifold gives no translations."""
+    if type(manifold).translate is Manifold.translate:
+        return x + shifts
+    return by_rows(lambda a, b: _translate(manifold, a, b), x, shifts)
+
+
 def on_boundary(manifold: Manifold, positions: np.ndarray, share: float = 0.999) -> np.ndarray:
     """Whether each point lies beyond this share of the way from the origin to the boundary.
 
@@ -49,3 +56,8 @@ def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
 @jax.jit
 def _project(manifold: Manifold, positions: Array) -> Array:
     return manifold.project(positions)
+
+
+@jax.jit
+def _translate(manifold: Manifold, x: Array, shifts: Array) -> Array:
+    return jax.vmap(manifold.translate)(x, shifts)

@@ -92,6 +92,9 @@ class Sphere(Manifold):
 class _Ambient(Chart):
     """Points of R^(dim + 1), where the antipode is no singularity."""
 
+    def packing_coordinates(self, positions: np.ndarray) -> np.ndarray:
+        return self.manifold.scale * self.manifold.unit_vectors(positions)
+
     has_boxes = True
 
     def box_coordinates(self, positions: np.ndarray) -> np.ndarray:

@@ -44,7 +44,9 @@ class Strips(NamedTuple):
         count, _, width = self.labels.shape
         n, first_strip, used = self.layout
         size, blocks = rows.shape[1], (n // 2 + _BLOCK - 1) // _BLOCK
-        table = [lax.dynamic_update_slice_in_dim(jnp.concatenate([row, row]), row, n, 0) for row in rows]
+        table = [
+            lax.dynamic_update_slice_in_dim(jnp.concatenate([row, row]), row, n, 0) for row in rows
+        ]
 
         def visit_labels(own: Rows, partner: Rows, label: Array) -> Terms:
             return visit(own, partner, jnp.maximum(label, 0), label >= 0)

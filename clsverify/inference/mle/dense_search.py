@@ -48,6 +48,8 @@ class DenseSearch(Search):
         return self._parts
 
     def best_offers(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
+        if self.is_sparse:
+            return super().best_offers(at, smoothing)
         candidates, scores = self._candidates(at, smoothing)
         best = scores.argmax(axis=1)
         return candidates[:, best], scores[np.arange(len(best)), best]

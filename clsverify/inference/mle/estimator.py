@@ -10,16 +10,20 @@ from numpy.typing import ArrayLike
 
 from ..._jax.precision import float64
 from ..._jax.threads import single_blas_thread
-from ..._utils.arguments import check_positive, generator
+from ..._utils.arguments import check_count, check_positive, generator
 from ..._utils.errors import InputError
 from ...geometry.positions import as_positions, project
 from ...models.likelihood import mean_log_likelihood
+from ...models.matrices import MAX_NODES
 from ...models.space import LatentSpace
+from .dense_kernel import ONE_PART_UP_TO
 from .dense_search import DenseSearch
 from .dyads import Dyads
 from .objective import Variables
 from .options import SearchOptions
-from .spectral import spectral_layouts
+from .sparse_search import SparseSearch
+from .starts.choice import blind_starts
+from .starts.spectral import spectral_layouts
 from .strategy import Stage, Strategy
 
 _LINK_RANGES = {"threshold": (-1e6, 1e6), "temperature": (math.log(1e-3), math.log(1e3))}
@@ -69,6 +73,7 @@ def fit(
     free: Collection[str] = (),
     effort: float = 1.0,
     progress: Callable[[int], None] | None = None,
+    options: SearchOptions | None = None,
 ) -> Fit:
     """Maximise the likelihood over positions in the domain.
 
@@ -94,10 +99,15 @@ def fit(
             for key, x in zip(_LINK_RANGES, link, strict=True)
         ]
     )
-    search = DenseSearch(dyads, space, limits, rng, progress, SearchOptions())
-    given = [] if start is None else [as_positions(space.manifold, start, dyads.n)]
-    layouts = given or spectral_layouts(dyads, space.manifold, rng)
-    starts = (Variables(search.enter_apart(layout), np.clip(link, *limits)) for layout in layouts)
+    options = options or SearchOptions()
+    kind = SparseSearch if _suits_sparse_kernel(dyads, space, options) else DenseSearch
+    search = kind(dyads, space, limits, rng, progress, options)
+    link = np.clip(link, *limits)
+    if start is None:
+        starts = blind_starts(search, link)
+    else:
+        x = as_positions(space.manifold, start, dyads.n)
+        starts = iter([Variables(search.enter_apart(x), link)])
     strategy = Strategy(search, effort)
     peak = strategy.maximise(starts)
     if free:
@@ -120,3 +130,10 @@ def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
     layout = next(spectral_layouts(dyads, space.manifold, generator(seed)))
     x = project(space.manifold, layout)
     return Fit(x, mean_log_likelihood(space, dyads.weights, x), True, 0, space)
+
+
+def _suits_sparse_kernel(dyads: Dyads, space: LatentSpace, options: SearchOptions) -> bool:
+    if space.manifold.chart().has_boxes and dyads.density < options.sparse_kernel_density:
+        return dyads.n > ONE_PART_UP_TO
+    check_count("unless the graph is sparse and the manifold bundled, n", dyads.n, 2, MAX_NODES)
+    return False

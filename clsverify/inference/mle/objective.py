@@ -54,6 +54,8 @@ class Objective(NamedTuple):
     """(2, 2): the least and the greatest `Variables.link`."""
     smoothing: Any
     """The length over which distance's corner at 0 is rounded."""
+    edge_damping: Any = 0.0
+    """Added to each edge's variance in the information, which keeps steps within its length."""
 
     def link_at(self, values: Any) -> Link:
         temperature: Any = jnp.exp(values[1])
@@ -86,7 +88,7 @@ class Objective(NamedTuple):
         separation, logit, link = self.in_search_precision(at, build)
         chart = self.manifold.chart()
         features, forward = jax.linearize(chart.features, at.points)
-        count = len(features)
+        count, damping = len(features), jnp.asarray(self.edge_damping, build.dtype)
 
         def visit(own: Rows, partner: Rows, edge: Array, weight: Array) -> Terms:
             distance, backward = jax.vjp(separation, own[:count], partner[:count])
@@ -95,6 +97,7 @@ class Objective(NamedTuple):
             )
             _, tail = _log_probability(log_odds, edge, weight)
             variance = weight.astype(tail.dtype) * tail / (1 + tail) ** 2
+            variance += damping * edge.astype(tail.dtype)
             ends = [
                 [
                     variance

@@ -4,6 +4,22 @@ import dataclasses
 
 
 @dataclasses.dataclass(frozen=True)
+class RingOptions:
+    scale: float = 1.5
+    lone_edge: float = 0.3
+    unjoined_share: float = 0.4
+    blur: float = 0.5
+    rounds: int = 1
+    last_rounds: int = 4
+    jumps: int = 3
+    drifts: int = 3
+    trials: int = 40
+    longest_arc: float = 5
+    temperature: float = 0.2
+    segment_ratio: float = 3
+
+
+@dataclasses.dataclass(frozen=True)
 class SearchOptions:
     """The settings of `fit`'s search. The defaults were chosen on simulated pilot graphs.
 
@@ -92,8 +108,29 @@ class SearchOptions:
     """
 
     nudge: float = 0.05
+    misfit_gain: float = 0.02
+    least_starts: int = 1
+
+    sparse_density: float = 0.15
+    sparse_degree: float = 40.0
+    sparse_nodes: int = 256
+    pivots: int = 48
+    hop_jitter: float = 0.15
+    share_inside: float = 0.97
+    ring: RingOptions = RingOptions()
+    sparse_smoothings: tuple[float, ...] = (1.5, 0.7, 0.3, 0.1, 0.03)
+    sparse_climb_evaluations: int = 24
+    offers: int = 4
+    offer_spread: float = 0.7
+    least_offer_gain: float = 0.1
+    edge_damping: float = 0.005
+
+    sparse_kernel_density: float = 0.02
     oversampling: float = 30.0
-    scoring_oversampling: float = 100.0
+    last_oversampling: float = 100.0
+    stalled_samples: int = 3
+    scoring_oversampling: float = 60.0
+    sampled_dyads: float = 80.0
     steps_per_sample: int = 12
     stale_gain: float = 0.03
 
@@ -154,3 +191,8 @@ class SearchOptions:
     gibbs_steps: int = 50
     noisy_strength: float = 0.5
     noisy_annealing_share: float = 0.3
+
+    def is_sparse(self, n: int, density: float) -> bool:
+        """Whether a graph with this share of its dyads as edges should get the sparse starts."""
+        few_neighbours = density * n < self.sparse_degree and density < self.sparse_density
+        return density > 0 and (few_neighbours or density < self.sparse_kernel_density)

@@ -1,6 +1,8 @@
 """The moves of the likelihood search on one graph, from which its stages are built."""
 
 import abc
+import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -57,6 +59,10 @@ class Search(abc.ABC):
         """What single nodes have gained by relocation, per node: a sign of a rugged landscape."""
         self.start_values: list[float] = []
         """The optimum that each independent start reached."""
+        self.is_sparse = dyads.n > options.sparse_nodes and options.is_sparse(
+            dyads.n, dyads.density
+        )
+        """Whether the graph has too few edges for the spectral start and for shared candidates."""
         free_link = bool(self.is_free.any())
         dtype, feature_dtype = _precisions(space)
         self.build = Build(dtype, free_link, 0 if on_cpu() else _ACCELERATOR_LANES, feature_dtype)
@@ -75,9 +81,41 @@ class Search(abc.ABC):
     def scoring_parts(self, at: Variables, offers: np.ndarray | None) -> Sequence[Kernel]:
         """The dyads on which to score the nodes, where they are or at the offered points."""
 
-    @abc.abstractmethod
     def best_offers(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
-        """A promising point for each node, and its log-likelihood if it alone moved there."""
+        """A promising point for each node, and its log-likelihood if it alone moved there.
+
+        It is the best of a few points beside the node's neighbours.
+        """
+        graph, n, manifold = self.dyads.graph, self.dyads.n, self.space.manifold
+        degrees, points = np.diff(graph.indptr), at.points[:, :n]
+        reach = self.space_at(at).link.reach
+        best, best_scores = np.array(at.points), np.full(n, -np.inf)
+        for _ in range(self.options.offers):
+            picks = graph.indptr[:-1] + (self.rng.random(n) * degrees).astype(int)
+            # A node with no neighbours looks for room beside any other.
+            hosts = self.rng.integers(n, size=n)
+            hosts[degrees > 0] = graph.indices[picks[degrees > 0]]
+            noise = self.options.offer_spread * self.rng.standard_normal(points.shape)
+            noise *= np.sqrt(2 / manifold.dim)
+            offers = manifold.chart().beside(points, points[:, hosts], reach, noise)
+            offers = self.enter(self.leave(offers))
+            # Its gain must clear the noise of a sampled score.
+            scores = self.node_scores(at, offers, smoothing) - self.options.least_offer_gain
+            is_better = np.flatnonzero(scores > best_scores)
+            best[:, is_better], best_scores[is_better] = offers[:, is_better], scores[is_better]
+        return best, best_scores
+
+    def space_at(self, at: Variables) -> LatentSpace:
+        """The space with the link's values at this point of the search."""
+        threshold, log_temperature = np.asarray(at.link).tolist()
+        link = dataclasses.replace(
+            self.space.link, threshold=threshold, temperature=math.exp(log_temperature)
+        )
+        return dataclasses.replace(self.space, link=link)
+
+    def value(self, at: Variables, smoothing: float) -> float:
+        """The total log-likelihood."""
+        return float(self.node_scores(at, None, smoothing).sum() / 2)
 
     def enter(self, positions: np.ndarray) -> np.ndarray:
         """(n, dim) normal coordinates as padded points of the chart."""
@@ -154,7 +192,8 @@ class Search(abc.ABC):
             floor = min(at.link[1], np.log(self.options.smoothed_temperature))
             limits[0, 1] = max(limits[0, 1], floor)
         manifold, link = self.space.manifold, self.space.link
-        return Objective(manifold, link, self._probes, limits, np.float64(smoothing))
+        damping = self.options.edge_damping if self.is_sparse else 0.0
+        return Objective(manifold, link, self._probes, limits, np.float64(smoothing), damping)
 
     def count(self, evaluations: int) -> None:
         self.evaluations += evaluations

@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 
 from ...geometry.cells import CellTree
-from ...models.dyad_sampling import sample_blocks
+from ...models.dyad_sampling import Blocks
 from .dyads import Dyads
 from .kernel import Terms, Visit, add, add_at, compound, window
 
@@ -123,17 +123,13 @@ class OfferSample(DyadSample):
 
 def sparse_parts(
     dyads: Dyads,
+    drawn: list[Blocks],
     tree: CellTree,
-    bound: Callable[[np.ndarray], np.ndarray],
-    oversampling: float,
-    rng: np.random.Generator,
+    rate: Callable[[np.ndarray], np.ndarray],
     offers: CellTree | None = None,
 ) -> list[DyadSample]:
-    """A sample of the dyads for the layout in ``tree``, or for ``offers`` against that layout."""
-    first_tree = tree if offers is None else offers
-    drawn = list(
-        sample_blocks(first_tree, bound, oversampling, rng, None if offers is None else tree)
-    )
+    """The blocks ``drawn`` at this ``rate`` in ``tree``, or between ``offers`` and ``tree``."""
+    first_tree = offers or tree
     orders = [np.append(each.order, -1).astype(np.int32) for each in (first_tree, tree)]
     first = orders[0].take(np.hstack([blocks.first for blocks in drawn]), mode="clip")
     second = orders[1].take(np.hstack([blocks.second for blocks in drawn]), mode="clip")
@@ -145,7 +141,7 @@ def sparse_parts(
     if offers is None:
         # A far dyad is seldom among the blocks. If it were corrected as though it were, the search
         # could gain without limit by bringing its ends together.
-        listed = oversampling * bound(tree.leaf_distance(pairs[0], pairs[1])) >= 1
+        listed = rate(tree.leaf_distance(pairs[0], pairs[1])) >= 1
         weight = is_edge.astype(np.float32) - listed
         if not is_edge.all():
             pairs, edge, weight = (each[..., is_edge | listed] for each in (pairs, edge, weight))

@@ -1,61 +1,74 @@
 """The search's moves on the sparse kernel, whose sample of dyads must follow the layout."""
 
-import dataclasses
-import math
 from typing import Any
 
 import numpy as np
 
 from ...geometry.cells import CellTree
-from ...models.dyad_sampling import BLOCK, hazard_bound
+from ...models.dyad_sampling import BLOCK, hazard_bound, sample_blocks
 from .driver import Method, Run
+from .lbfgs import LBFGS
 from .objective import Variables
 from .search import Optimum, Search
 from .sparse_kernel import DyadSample, sparse_parts
 
 
 class SparseSearch(Search):
+    _thinning = 1.0
+    """The share of the wanted oversampling that the last sample could afford."""
+
     def run(
         self, method: Method, start: Variables, smoothing: float, settings: Any, evaluations: int
     ) -> Optimum:
-        """Runs of a few steps, each on a fresh sample, until one converges near its start."""
-        options = self.options
+        """The sample is redrawn every few steps while the layout is still changing."""
+        options, n = self.options, self.dyads.n
         run = Run(method, self.objective(start, smoothing), start, settings, self.build)
+        is_last = smoothing < self.slight_smoothing
+        oversampling = options.last_oversampling if is_last else options.oversampling
+        record, stalls = -np.inf, 0
         while run.state.evaluations < evaluations:
             run.state = run.state.resumed()
-            parts = self._sample(run.state.trial, options.oversampling)
-            steps = min(options.steps_per_sample, evaluations - int(run.state.evaluations))
-            values = []
-            while len(values) < steps and not run.state.converged:
-                values.append(run.step(parts))
+            parts = self._sample(run.state.trial, oversampling)
+            # Only this first value is unbiased: the steps then fit the sample's noise too.
+            fresh, gain, steps = run.step(parts), 0.0, 1
+            self.count(1)
+            stalls = stalls + 1 if fresh < record + options.rough_tolerance * n else 0
+            record = max(record, fresh)
+            if method is LBFGS and stalls == options.stalled_samples:
+                return Optimum(run.outcome()[0], fresh, True)
+            while not run.state.converged and run.state.evaluations < evaluations:
+                is_stale = method is not LBFGS or gain > options.stale_gain * n
+                if is_stale and steps >= options.steps_per_sample:
+                    break
+                gain, steps = max(gain, run.step(parts) - fresh), steps + 1
                 self.count(1)
-            if run.state.converged and max(values) - values[0] < options.stale_gain * self.dyads.n:
+            if run.state.converged and gain < options.stale_gain * n:
                 break
         return Optimum(*run.outcome())
 
     def scoring_parts(self, at: Variables, offers: np.ndarray | None) -> list[DyadSample]:
         return self._sample(at, self.options.scoring_oversampling, offers)
 
-    def best_offers(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
-        graph, n = self.dyads.graph, self.dyads.n
-        counts = np.diff(graph.indptr)
-        picks = graph.indptr[:-1] + (self.rng.random(n) * counts).astype(int)
-        hosts = np.where(counts > 0, graph.indices.take(picks, mode="clip"), np.arange(n))
-        x = self.leave(at.points)
-        offers = self.enter(
-            self.space.manifold.beside(x, x[hosts], self.space.link.reach, self.rng)
-        )
-        return offers, self.node_scores(at, offers, smoothing)
-
     def _sample(
         self, at: Variables, oversampling: float, offers: np.ndarray | None = None
     ) -> list[DyadSample]:
-        manifold = self.space.manifold
-        threshold, log_temperature = np.asarray(at.link).tolist()
-        link = dataclasses.replace(
-            self.space.link, threshold=threshold, temperature=math.exp(log_temperature)
-        )
+        manifold, link = self.space.manifold, self.space_at(at).link
         tree = CellTree(manifold, self.leave(at.points), BLOCK)
         offered = None if offers is None else CellTree(manifold, self.leave(offers), BLOCK)
         bound = hazard_bound(link, 2 * manifold.radius)
-        return sparse_parts(self.dyads, tree, bound, oversampling, self.rng, offered)
+        # A crowded layout or a hot link would otherwise make the sample as large as all dyads.
+        limit = self.options.sampled_dyads * (self.dyads.graph.nnz / 2 + self.dyads.n) / BLOCK**2
+        limit *= 2 if offers is not None else 1
+        self._thinning = min(1.0, 1.2 * self._thinning)
+        while True:
+            rate = oversampling * self._thinning
+            drawn, count = [], 0
+            for blocks in sample_blocks(offered or tree, bound, rate, self.rng, offered and tree):
+                drawn.append(blocks)
+                if (count := count + len(blocks.weight)) > limit:
+                    break
+            else:
+                return sparse_parts(
+                    self.dyads, drawn, tree, lambda d, c=rate: c * bound(d), offered
+                )
+            self._thinning /= 2

@@ -16,6 +16,8 @@ def continuation(search: Search, start: Variables) -> Optimum:
     Most local optima come from the corner that distance has at each node. With those corners
     smoothed there are few, so climb there, and follow the optimum while the smoothing shrinks.
     """
+    if search.is_sparse:
+        return _sparse_continuation(search, start)
     options, at, before = search.options, start, search.evaluations
     smoothing = search.coarse_smoothing
     if smoothing > search.space.link.reach:
@@ -30,6 +32,19 @@ def continuation(search: Search, start: Variables) -> Optimum:
         optimum = search.climb(optimum.at, smoothing)
         smoothing /= options.smoothing_ratio
     return search.climb(optimum.at, search.slight_smoothing)
+
+
+def _sparse_continuation(search: Search, at: Variables) -> Optimum:
+    """A sparse start is right in the large, so it takes short climbs and a relocation at each step."""
+    options = search.options
+    evaluations = options.sparse_climb_evaluations
+    for share in options.sparse_smoothings:
+        smoothing = share * search.coarse_smoothing
+        if smoothing > search.slight_smoothing:
+            at = search.climb(at, smoothing, evaluations=evaluations).at
+            if share < 1:
+                at = search.relocate(at, smoothing)[0]
+    return search.climb(at, search.slight_smoothing)
 
 
 def relocation(

@@ -37,8 +37,7 @@ class Stage(NamedTuple):
 class Strategy:
     def __init__(self, search: Search, effort: float) -> None:
         self.search, self.options, self.effort = search, search.options, effort
-        dyads = search.dyads
-        density = dyads.degrees.sum() / (2 * dyads.observed)
+        dyads, density = search.dyads, search.dyads.density
         self.null = -dyads.observed * (special.entr(density) + special.entr(1 - density))
         """The log-likelihood of a constant probability."""
         self.stages: list[Stage] = []
@@ -50,9 +49,10 @@ class Strategy:
             return self._record("last_climb", stages.last_climb(search, start))
         soft = stages.softened(search, start, options.soft_temperature)
         best = self._record("continuation", stages.continuation(search, soft))
-        best = self._record(
-            "relocation", stages.relocation(search, best, options.relocation_rounds)
+        rounds = (
+            options.annealed_relocation_rounds if search.is_sparse else options.relocation_rounds
         )
+        best = self._record("relocation", stages.relocation(search, best, rounds))
         search.start_values.append(best.value)
         others = (other._replace(link=soft.link) for other in starts)
         best = self._global_search(best, others)
@@ -84,7 +84,7 @@ class Strategy:
         ruggedness = min(1.0, self.search.relocation_gain / options.rugged_gain)
         if self.null < 0 and best.value - self.null < options.weak_signal * n:
             ruggedness = 1.0
-        if ruggedness <= options.least_ruggedness:
+        if ruggedness <= options.least_ruggedness or self.search.is_sparse:
             return 0.0
         shrinkage = (options.budget_nodes / max(n, options.budget_nodes)) ** options.budget_exponent
         return self.effort * ruggedness * options.budget * shrinkage

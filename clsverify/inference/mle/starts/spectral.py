@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._jax.tiles import padded
-from ...geometry.manifold import Manifold
-from .dyads import Dyads
+from ...._jax.tiles import padded
+from ....geometry.manifold import Manifold
+from ..dyads import Dyads
 
 _MOST_PRODUCTS = 24
 _SPARE = 4

@@ -1,0 +1,1 @@
+"""Layouts made from the graph alone, from which the likelihood search starts."""

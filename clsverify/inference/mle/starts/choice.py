@@ -1,0 +1,32 @@
+"""Which starts a graph gets, judged from the graph alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..objective import Variables
+from ..search import Search
+from .sparse_layouts import sparse_layouts
+from .spectral import spectral_layouts
+
+
+def blind_starts(search: Search, link: np.ndarray) -> Iterator[Variables]:
+    """Independent starts without end, the most promising kind first."""
+    dyads, space, options, rng = search.dyads, search.space, search.options, search.rng
+
+    def entered(layout: np.ndarray) -> Variables:
+        return Variables(search.enter_apart(layout), link)
+
+    def sparse_start() -> Variables:
+        rivals = [entered(layout) for layout in sparse_layouts(dyads.graph, space, options, rng)]
+        if len(rivals) == 1:
+            return rivals[0]
+        return max(rivals, key=lambda at: search.value(at, search.coarse_smoothing))
+
+    spectral = spectral_layouts(dyads, space.manifold, rng)
+    while True:
+        if not search.is_sparse:
+            yield entered(next(spectral))
+        # A small sparse graph gets both kinds in turn; the spectral one is far cheaper.
+        if options.is_sparse(dyads.n, dyads.density):
+            yield sparse_start()

@@ -1,0 +1,98 @@
+"""Layouts from the lengths of shortest paths to a few pivots: pivot MDS (Brandes and Pich, 2007).
+
+In a sparse graph of a space that is not hyperbolic, a path's length is nearly in proportion to the
+distance between its ends, so these layouts have no folds.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from ....geometry.manifold import Manifold, unit_rows
+from ....geometry.positions import distances_between
+
+_SITES = 1024
+"""Random points, among which nodes are placed on a manifold that has no formula for it."""
+_SITE_RESTARTS, _SITE_SWEEPS = 6, 12
+
+
+def path_lengths(
+    graph: sparse.csr_array, pivots: int, rng: np.random.Generator, *, weighted: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """(pivots, n) lengths in a connected graph, and the pivots, each far from those before it."""
+    n = graph.shape[0]
+    graph = graph.astype(float, copy=False)
+    lengths, chosen = np.empty((min(pivots, n), n), np.float32), [int(rng.integers(n))]
+    nearest = np.full(n, np.inf)
+    for row in lengths:
+        row[:] = (
+            csgraph.dijkstra(graph, indices=chosen[-1]) if weighted else _hops(graph, chosen[-1])
+        )
+        nearest = np.minimum(nearest, row)
+        # At random, as in k-means++: the very farthest nodes are all at the ends of stray paths.
+        weights = np.cumsum(nearest**2)
+        chosen.append(int(weights.searchsorted(rng.random() * weights[-1])))
+    return lengths, np.array(chosen[:-1])
+
+
+def _hops(graph: sparse.csr_array, source: int) -> np.ndarray:
+    """Depths in the breadth-first tree, by pointer jumping; far quicker than Dijkstra's method."""
+    order, parents = csgraph.breadth_first_order(graph, source)
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
+    ancestors = np.append(np.int32(0), rank[parents[order[1:]]])
+    depths = np.minimum(np.arange(len(order), dtype=np.float32), 1)
+    while ancestors[-1]:
+        depths, ancestors = depths + depths[ancestors], ancestors[ancestors]
+    return depths[rank]
+
+
+def flat_layout(lengths: np.ndarray, dim: int) -> np.ndarray:
+    """(n, dim) points about the origin, in units of path length."""
+    squares = lengths**2
+    squares -= squares.mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    return _gram_factor(squares / -2, dim)
+
+
+def round_layout(lengths: np.ndarray, dim: int) -> np.ndarray:
+    """(n, dim + 1) unit vectors, for a graph that goes all round a sphere."""
+    return unit_rows(_gram_factor(np.cos(lengths * (np.pi / 2 / lengths.mean())), dim + 1))
+
+
+def _gram_factor(products: np.ndarray, columns: int) -> np.ndarray:
+    """The points whose inner products with the pivots are about these (pivots, n) ``products``."""
+    pivots, n = products.shape
+    values, vectors = np.linalg.eigh((products @ products.T).astype(float))
+    values, vectors = values[::-1][:columns].clip(1e-12), vectors[:, ::-1][:, :columns]
+    weights = vectors * (n / pivots / values) ** 0.25
+    points = (products.T @ weights.astype(np.float32)).astype(float)
+    return np.pad(points, ((0, 0), (0, columns - points.shape[1])))
+
+
+def layout_among_sites(
+    lengths: np.ndarray, pivots: np.ndarray, manifold: Manifold, rng: np.random.Generator
+) -> np.ndarray:
+    """For a graph that fills any manifold: the random sites whose distances match the lengths best.
+
+    The pivots are placed by iterated conditional modes from several starts, then all other nodes.
+    """
+    sites = manifold.sample(_SITES, rng)
+    apart = distances_between(manifold, sites.repeat(_SITES, axis=0), np.tile(sites, (_SITES, 1)))
+    apart = apart.reshape(_SITES, _SITES).astype(np.float32)
+    wanted = lengths * (apart.mean() / lengths.mean())
+    between = wanted[:, pivots]
+
+    def placed() -> tuple[float, np.ndarray]:
+        order, places = rng.permutation(len(pivots)), rng.integers(_SITES, size=len(pivots))
+        for step in range(1, _SITE_SWEEPS * len(pivots)):
+            # The first sweep matches each pivot only to those that are placed already.
+            pivot, others = order[step % len(order)], order[:step]
+            others = others[others != pivot]
+            errors = apart[places[others]] - between[others, pivot, None]
+            places[pivot] = np.einsum("ps,ps->s", errors, errors).argmin()
+        return ((apart[places][:, places] - between) ** 2).sum(), places
+
+    places = min((placed() for _ in range(_SITE_RESTARTS)), key=lambda found: found[0])[1]
+    known = apart[places]
+    return sites[((known**2).sum(axis=0) - 2 * wanted.T @ known).argmin(axis=1)]
