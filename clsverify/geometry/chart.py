@@ -56,6 +56,10 @@ class Chart(abc.ABC):
         """The most by which a relative rounding error of the features moves this distance."""
         return self.manifold.radius
 
+    def room(self, reach: float, density: float) -> float:
+        """A radius that is ample for a graph of this density, however large the domain is."""
+        return self.manifold.radius
+
     def beside(
         self, points: np.ndarray, hosts: np.ndarray, reach: float, noise: np.ndarray
     ) -> np.ndarray:

@@ -47,6 +47,9 @@ class Euclidean(Manifold):
 
 
 class _Flat(Chart):
+    def room(self, reach: float, density: float) -> float:
+        return min(self.manifold.radius, 2 * reach / density ** (1 / self.manifold.dim))
+
     has_boxes = True
 
     def box_distance(self, gaps: np.ndarray, low: np.ndarray, other_low: np.ndarray) -> np.ndarray:

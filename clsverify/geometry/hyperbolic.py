@@ -77,6 +77,9 @@ class Hyperbolic(Manifold):
 class _Poincare(Chart):
     """Features are the point z of the Poincaré ball and 1/(1 − |z|²), kept apart for its digits."""
 
+    def room(self, reach: float, density: float) -> float:
+        return min(self.manifold.radius, max(reach, reach / 2 + 2 * math.log(2 / density)))
+
     def beside(
         self, points: np.ndarray, hosts: np.ndarray, reach: float, noise: np.ndarray
     ) -> np.ndarray:

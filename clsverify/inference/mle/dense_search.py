@@ -29,9 +29,13 @@ class DenseSearch(Search):
         return self.enter(self.space.manifold.sample(count, self.rng))[:, :count]
 
     def run(
-        self, method: Method, start: Variables, smoothing: float, settings: Any, evaluations: int
+        self,
+        method: Method,
+        objective: Objective,
+        start: Variables,
+        settings: Any,
+        evaluations: int,
     ) -> Optimum:
-        objective = self.objective(start, smoothing)
         if len(self._parts) == 1:
             at, value, converged, spent = run_compiled(
                 method, objective, self._parts[0], start, settings, evaluations, self.build

@@ -108,7 +108,7 @@ class SearchOptions:
     """
 
     nudge: float = 0.05
-    misfit_gain: float = 0.02
+    misfit_warming: float = 0.2
     least_starts: int = 1
 
     sparse_density: float = 0.15
@@ -120,6 +120,15 @@ class SearchOptions:
     ring: RingOptions = RingOptions()
     sparse_smoothings: tuple[float, ...] = (1.5, 0.7, 0.3, 0.1, 0.03)
     sparse_climb_evaluations: int = 24
+    unfolding: tuple[tuple[float, float, float], ...] = (
+        (1.33, 0.1, 1.0),
+        (0.67, 0.15, 0.67),
+        (0.33, 0.3, 0.4),
+        (0.17, 0.6, 0.3),
+        (0.08, 1.0, 0.2),
+    )
+    unfolding_evaluations: int = 150
+    sparse_start_nodes: int = 1500
     offers: int = 4
     offer_spread: float = 0.7
     least_offer_gain: float = 0.1
@@ -130,7 +139,7 @@ class SearchOptions:
     last_oversampling: float = 100.0
     stalled_samples: int = 3
     scoring_oversampling: float = 60.0
-    sampled_dyads: float = 80.0
+    sampled_dyads: float = 120.0
     steps_per_sample: int = 12
     stale_gain: float = 0.03
 

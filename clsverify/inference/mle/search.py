@@ -73,7 +73,12 @@ class Search(abc.ABC):
 
     @abc.abstractmethod
     def run(
-        self, method: Method, start: Variables, smoothing: float, settings: Any, evaluations: int
+        self,
+        method: Method,
+        objective: Objective,
+        start: Variables,
+        settings: Any,
+        evaluations: int,
     ) -> Optimum:
         """Run L-BFGS or Langevin dynamics for at most so many evaluations."""
 
@@ -125,9 +130,13 @@ class Search(abc.ABC):
 
     def enter_apart(self, positions: np.ndarray) -> np.ndarray:
         """`enter`, with coincident nodes nudged apart, since no gradient would part them."""
-        key = positions @ self.rng.standard_normal(positions.shape[1])
-        nudges = self.options.nudge * self.unit * self.rng.standard_normal(positions.shape)
-        nudges[np.unique(key, return_index=True)[1]] = 0
+        length = self.options.nudge * self.unit
+        # Rounded, since nodes with the same neighbours differ by an eigensolver's rounding errors.
+        key = np.rint(positions * (1e3 / length)) @ self.rng.standard_normal(positions.shape[1])
+        if len(firsts := np.unique(key, return_index=True)[1]) == len(key):
+            return self.enter(positions)
+        nudges = length * self.rng.standard_normal(positions.shape)
+        nudges[firsts] = 0
         return self.enter(positions + nudges)
 
     def leave(self, points: Array | np.ndarray) -> np.ndarray:
@@ -140,11 +149,12 @@ class Search(abc.ABC):
         smoothing: float,
         tolerance: float | None = None,
         evaluations: int | None = None,
+        hold_link: bool = False,
     ) -> Optimum:
         """L-BFGS, until a few steps gain less than ``tolerance`` nats a node."""
         nats = (tolerance or self.options.rough_tolerance) * self.dyads.n
         budget = evaluations or self.options.climb_evaluations
-        return self.run(LBFGS, start, smoothing, nats, budget)
+        return self.run(LBFGS, self.objective(start, smoothing, hold_link), start, nats, budget)
 
     def anneal(
         self, start: Variables, temperature: float, smoothings: tuple[float, float], steps: int
@@ -154,7 +164,7 @@ class Search(abc.ABC):
         # NumPy's floats and Python's would each be compiled for.
         smoothing_decay = float(smoothings[1] / smoothings[0]) ** (1 / steps)
         schedule = Schedule(steps, float(temperature), smoothing_decay, noise)
-        return self.run(Langevin, start, smoothings[0], schedule, steps).at
+        return self.run(Langevin, self.objective(start, smoothings[0]), start, schedule, steps).at
 
     def relocate(self, at: Variables, smoothing: float) -> tuple[Variables, float]:
         """Offer each node the best of many candidate points."""
@@ -186,8 +196,8 @@ class Search(abc.ABC):
         scores = sum_of_parts(_node_scores, objective, parts, at, offers, build=self.build)
         return scores[: self.dyads.n]
 
-    def objective(self, at: Variables, smoothing: float) -> Objective:
-        limits = np.where(self.is_free, self.limits, at.link)
+    def objective(self, at: Variables, smoothing: float, hold_link: bool = False) -> Objective:
+        limits = np.where(self.is_free & (not hold_link), self.limits, at.link)
         if smoothing > 1:
             floor = min(at.link[1], np.log(self.options.smoothed_temperature))
             limits[0, 1] = max(limits[0, 1], floor)

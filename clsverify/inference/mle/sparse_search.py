@@ -8,7 +8,7 @@ from ...geometry.cells import CellTree
 from ...models.dyad_sampling import BLOCK, hazard_bound, sample_blocks
 from .driver import Method, Run
 from .lbfgs import LBFGS
-from .objective import Variables
+from .objective import Objective, Variables
 from .search import Optimum, Search
 from .sparse_kernel import DyadSample, sparse_parts
 
@@ -18,12 +18,17 @@ class SparseSearch(Search):
     """The share of the wanted oversampling that the last sample could afford."""
 
     def run(
-        self, method: Method, start: Variables, smoothing: float, settings: Any, evaluations: int
+        self,
+        method: Method,
+        objective: Objective,
+        start: Variables,
+        settings: Any,
+        evaluations: int,
     ) -> Optimum:
         """The sample is redrawn every few steps while the layout is still changing."""
         options, n = self.options, self.dyads.n
-        run = Run(method, self.objective(start, smoothing), start, settings, self.build)
-        is_last = smoothing < self.slight_smoothing
+        run = Run(method, objective, start, settings, self.build)
+        is_last = objective.smoothing < self.slight_smoothing
         oversampling = options.last_oversampling if is_last else options.oversampling
         record, stalls = -np.inf, 0
         while run.state.evaluations < evaluations:

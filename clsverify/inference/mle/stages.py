@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
+from ...models.links import Link
 from .dense_search import DenseSearch
 from .objective import Variables
 from .search import Optimum, Search
@@ -47,6 +49,36 @@ def _sparse_continuation(search: Search, at: Variables) -> Optimum:
     return search.climb(at, search.slight_smoothing)
 
 
+def unfolding(search: Search, start: Variables) -> Optimum:
+    """Continuation from a hot link that expects few edges, like t-SNE's early exaggeration.
+
+    Near percolation, and in trees, path lengths lay whole branches on top of each other. Under
+    such a link they are drawn together, slip past each other, and part as it cools.
+    """
+    options, link, at = search.options, search.space.link, start
+    dim, reach = search.space.manifold.dim, link.reach
+    for temperature, share, smoothing in options.unfolding:
+        if temperature * reach > link.temperature:
+            threshold = _threshold_for(share, temperature * reach, link, dim)
+            at = at._replace(link=np.array([threshold, math.log(temperature * reach)]))
+            at = search.climb(
+                at, smoothing * reach, evaluations=options.unfolding_evaluations, hold_link=True
+            ).at
+    return continuation(search, at._replace(link=start.link))
+
+
+def _threshold_for(share: float, temperature: float, link: Link, dim: int) -> float:
+    """Where a logistic link of this temperature expects a ``share`` of ``link``'s edges."""
+    distances = np.linspace(0, link.reach + 20 * dim * temperature, 2000)
+
+    def edges(threshold: float, temperature: float) -> float:
+        return distances ** (dim - 1) @ special.expit((threshold - distances) / (2 * temperature))
+
+    wanted = share * edges(link.threshold, link.temperature)
+    thresholds = np.linspace(-distances[-1], link.reach, 200)
+    return float(np.interp(wanted, [edges(each, temperature) for each in thresholds], thresholds))
+
+
 def relocation(
     search: Search, optimum: Optimum, rounds: int, smoothing: float | None = None
 ) -> Optimum:
@@ -73,7 +105,9 @@ def multistart(
     Also returns whether enough of them found the same optimum for the search to end.
     """
     options, repeats = search.options, 0
-    while search.evaluations < until and repeats < options.enough_repeats:
+    while len(search.start_values) < options.least_starts or (
+        search.evaluations < until and repeats < options.enough_repeats
+    ):
         start = next(starts, None)
         if start is None:
             break
@@ -85,7 +119,7 @@ def multistart(
         elif gain > -options.same_optimum:
             repeats += 1
         best = better(best, found)
-    return best, repeats == options.enough_repeats
+    return best, repeats >= options.enough_repeats
 
 
 def langevin_annealing(search: Search, best: Optimum, evaluations: float, runs: int) -> Optimum:

@@ -4,6 +4,7 @@ It always runs continuation and relocation. Only if the landscape then shows its
 go on to a global search: other starts, and annealing.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -49,26 +50,46 @@ class Strategy:
             return self._record("last_climb", stages.last_climb(search, start))
         soft = stages.softened(search, start, options.soft_temperature)
         best = self._record("continuation", stages.continuation(search, soft))
-        rounds = (
-            options.annealed_relocation_rounds if search.is_sparse else options.relocation_rounds
-        )
-        best = self._record("relocation", stages.relocation(search, best, rounds))
-        search.start_values.append(best.value)
         others = (other._replace(link=soft.link) for other in starts)
-        best = self._global_search(best, others)
+        if search.is_sparse:
+            best = self._sparse_search(best, soft, others)
+        else:
+            best = stages.relocation(search, best, options.relocation_rounds)
+            search.start_values.append(self._record("relocation", best).value)
+            best = self._global_search(best, others)
         if soft.link[1] > start.link[1]:
             best = self._record("cooling", stages.cooling(search, best, start.link[1]))
         return self._record("last_climb", stages.last_climb(search, best.at))
 
+    def _sparse_search(
+        self, best: Optimum, start: Variables, starts: Iterator[Variables]
+    ) -> Optimum:
+        """Annealing loses a large sparse graph's order, so only other routes are tried."""
+        search, options, n = self.search, self.options, self.search.dyads.n
+        is_rugged = search.relocation_gain > options.rugged_gain
+        route = stages.continuation
+        if is_rugged and search.space.manifold.curvature != -1 and search.space.link.is_affine:
+            unfolded = stages.unfolding(search, start)
+            route = stages.unfolding if unfolded.value > best.value else route
+            best = self._record("unfolding", stages.better(best, unfolded))
+        search.start_values.append(best.value)
+        count = int(self.effort * options.sparse_start_nodes / n) if is_rugged else 1
+        for other in itertools.islice(starts, max(count, options.least_starts) - 1):
+            found = route(search, other)
+            search.start_values.append(found.value)
+            best = stages.better(best, found)
+        self._record("multistart", best)
+        rounds = options.annealed_relocation_rounds
+        return self._record("relocation", stages.relocation(search, best, rounds))
+
     def _global_search(self, best: Optimum, starts: Iterator[Variables]) -> Optimum:
         search, options, budget = self.search, self.options, self._budget(best)
-        if budget < options.climb_evaluations:
-            # Too few steps to anneal: keep the current optimum.
-            return best
-        share = self._restart_share(best)
+        is_short = budget < options.climb_evaluations
+        share = 0 if is_short else self._restart_share(best)
         best, settled = stages.multistart(search, best, starts, share * budget)
         self._record("multistart", best)
-        if settled:
+        # Too few steps to anneal: keep the current optimum.
+        if settled or is_short:
             return best
         if self._is_noisy(best):
             return self._record("gibbs_annealing", stages.gibbs_annealing(search, best, budget))
@@ -82,12 +103,22 @@ class Strategy:
         """The evaluations for the global search: more where the landscape is rugged."""
         options, n = self.options, self.search.dyads.n
         ruggedness = min(1.0, self.search.relocation_gain / options.rugged_gain)
-        if self.null < 0 and best.value - self.null < options.weak_signal * n:
+        if (
+            self.null < 0 and best.value - self.null < options.weak_signal * n
+        ) or self._is_strained(best):
             ruggedness = 1.0
-        if ruggedness <= options.least_ruggedness or self.search.is_sparse:
+        if ruggedness <= options.least_ruggedness:
             return 0.0
         shrinkage = (options.budget_nodes / max(n, options.budget_nodes)) ** options.budget_exponent
         return self.effort * ruggedness * options.budget * shrinkage
+
+    def _is_strained(self, best: Optimum) -> bool:
+        """Whether a hotter link would fit better, as it does a folded or wrongly wound layout."""
+        if self.search.is_free[1]:
+            return False
+        hotter = best.at._replace(link=best.at.link + np.array([0, self.options.misfit_warming]))
+        gain = self.search.value(hotter, self.search.slight_smoothing) - best.value
+        return gain > 0
 
     def _restart_share(self, best: Optimum) -> float:
         # With a free link, a poor start looks like noise too.

@@ -1,5 +1,6 @@
 """Which starts a graph gets, judged from the graph alone."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,7 +24,10 @@ def blind_starts(search: Search, link: np.ndarray) -> Iterator[Variables]:
             return rivals[0]
         return max(rivals, key=lambda at: search.value(at, search.coarse_smoothing))
 
-    spectral = spectral_layouts(dyads, space.manifold, rng)
+    # A layout that filled a domain far larger than the graph needs would have no edge in reach.
+    reach = space.link.reach + 2 * space.link.temperature
+    room = space.manifold.chart().room(reach, max(dyads.density, 1 / dyads.n))
+    spectral = spectral_layouts(dyads, dataclasses.replace(space.manifold, radius=room), rng)
     while True:
         if not search.is_sparse:
             yield entered(next(spectral))

@@ -21,9 +21,7 @@ def spectral_layouts(
     vectors = _leading_eigenvectors(dyads, count + _SPARE, manifold.dim, rng)
     blend = np.eye(count + _SPARE, count)
     while True:
-        # Nodes with the same neighbours would otherwise start at one point, and never part.
-        jitter = (1e-4 * vectors.std() + 1e-12) * rng.standard_normal((dyads.n, count))
-        yield manifold.arrange(vectors @ blend + jitter, dyads.degrees)
+        yield manifold.arrange(vectors @ blend, dyads.degrees)
         weights = rng.uniform(0.5, 1) ** np.arange(count + _SPARE)[:, None]
         blend = _orthonormal(weights * rng.standard_normal(blend.shape))
 
@@ -59,7 +57,9 @@ def _leading_eigenvectors(
         images = np.hstack([images, block])
         last = basis.shape[1] == n or product == _MOST_PRODUCTS - 1
         if last or (product % 2 and product > 1):
-            values, mixes, _ = lapack.ssyevd(basis[:, 1:].T @ images)
+            values, mixes, status = lapack.ssyevd(basis[:, 1:].T @ images)
+            if status:
+                raise np.linalg.LinAlgError(f"the spectral start failed: ssyevd gave {status}")
             values, mixes = values[::-1], mixes[:, ::-1][:, :count]
             vectors = basis[:, 1:] @ mixes
             errors = np.linalg.norm(images @ mixes - vectors * values[:count], axis=0)[:needed]
