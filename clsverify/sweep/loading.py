@@ -6,7 +6,6 @@ import importlib
 import sys
 import sysconfig
 import traceback
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -15,7 +14,7 @@ from typing import Any
 from .._utils import registry
 from .._utils.errors import InputError
 from .experiment import Outcome, as_outcome
-from .inputs import InputLog
+from .inputs import InputLog, digest
 
 MEASURE = "measure"
 """The kind in the label of a measure that a user adds to a study."""
@@ -24,7 +23,8 @@ Plugins = Mapping[str, Mapping[str, Any]]
 """For each ``"kind=name"``, its ``target`` (``module:attribute``) and keyword ``settings``."""
 
 _STANDARD = sysconfig.get_path("stdlib")
-_READ_AT_IMPORT: weakref.WeakKeyDictionary[ModuleType, dict[str, str]] = weakref.WeakKeyDictionary()
+_READ_AT_IMPORT: dict[str, tuple[Any, dict[str, str]]] = {}
+"""For each module, its spec when it was seen to be imported, and the files that it read."""
 
 
 def import_study(module: str, imports: Iterable[str] = (), plugins: Plugins | None = None) -> Any:
@@ -90,10 +90,14 @@ def is_bundled(module: str) -> bool:
     return module.startswith("clsverify.experiments.")
 
 
-def read_at_import(name: str) -> dict[str, str]:
-    """The data files that `import_module` saw this module read, with their digests then."""
-    module = sys.modules.get(Path(name).stem if name.endswith(".py") else name)
-    return _READ_AT_IMPORT.get(module, {}) if module else {}
+def read_at_import(name: str) -> tuple[Any, dict[str, str]]:
+    """A module's spec, which a reload renews, and the digests of the files that it read then."""
+    name = Path(name).stem if name.endswith(".py") else name
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    seen, files = _READ_AT_IMPORT.get(name, (spec, {}))
+    if seen is not spec:
+        _READ_AT_IMPORT[name] = spec, {path: digest(path) for path in files}
+    return _READ_AT_IMPORT.get(name, (spec, {}))
 
 
 def plugin_labels(values: Mapping[str, Any]) -> list[str]:
@@ -146,7 +150,7 @@ def import_module(name: str) -> ModuleType:
         if not path.is_file():
             raise InputError(f"cannot find the file {name}, nor {path.name} in this folder")
         _search(path.parent)
-    log = InputLog()
+    log, fresh = InputLog(), (path.stem if path else name) not in sys.modules
     try:
         with contextlib.nullcontext() if is_bundled(name) else log.watching():
             module = importlib.import_module(path.stem if path else name)
@@ -154,5 +158,6 @@ def import_module(name: str) -> ModuleType:
         raise InputError(f"cannot import {name}: {explain(error)}") from error
     if path and Path(module.__file__ or "").resolve() != path:
         raise InputError(f"{name} has the name of another module, {path.stem}: rename the file")
-    _READ_AT_IMPORT.setdefault(module, log.files)
+    if fresh:
+        _READ_AT_IMPORT[module.__name__] = module.__spec__, log.files
     return module

@@ -1,12 +1,14 @@
 """The part of a user's files that a function may run, found by name alone.
 
-A top-level statement counts if it binds a name that counted code mentions, as a variable or an
-attribute, or if it may have a side effect. Scopes are ignored, which can only count too much.
+A top-level statement counts if it binds a name that counted code mentions, as a global or as an
+attribute of one, or if it may have a side effect. All the user's files share one set of names,
+which can only count too much.
 Comments, docstrings, annotations, error messages and the Python version play no part.
 """
 
 import ast
 import importlib.util
+import symtable
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
@@ -30,7 +32,7 @@ class Statement(NamedTuple):
     deferred: bool
     """Whether it only defines a function or class, whose code runs later."""
     variables: set[str]
-    """The names that it uses other than to take an attribute."""
+    """The global names that it uses other than to take an attribute."""
     attributes: set[tuple[str, str]]
     """Each attribute that it takes, after the name that it is taken from, if any."""
     imports: list[tuple[str, str]]
@@ -126,26 +128,44 @@ def _parse(source: bytes, package: str) -> list[Statement]:
 
 def _describe(statement: ast.stmt, package: str) -> Statement:
     nodes = list(_walk(statement))
-    taken = [node for node in nodes if isinstance(node, ast.Attribute)]
+    outer = set(_outer_names(symtable.symtable(ast.unparse(statement), "statement", "exec")))
+    taken = [node for node in nodes if isinstance(node, ast.Attribute) and _root(node) in outer]
     owners = {id(node.value) for node in taken}
-    names = [node for node in nodes if isinstance(node, ast.Name)]
+    names = [node for node in nodes if isinstance(node, ast.Name) and node.id in outer]
     imports = [pair for node in nodes for pair in _imports(node, package)]
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         binds = {statement.name}
     else:
         binds = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         binds |= {alias for alias, _ in imports}
+    augmented = {id(node.target) for node in nodes if isinstance(node, ast.AugAssign)}
+    used = [name for name in names if not isinstance(name.ctx, ast.Store) or id(name) in augmented]
     constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
     return Statement(
         binds=binds,
         always=_has_side_effect(statement),
         deferred=isinstance(statement, ast.FunctionDef | ast.ClassDef),
-        variables={name.id for name in names if id(name) not in owners},
+        variables={name.id for name in used if id(name) not in owners},
         attributes={(getattr(node.value, "id", ""), node.attr) for node in taken},
         imports=imports,
         strings={value for value in constants if isinstance(value, str)},
         outline=repr(_outline(statement)),
     )
+
+
+def _outer_names(scope: symtable.SymbolTable) -> Iterator[str]:
+    """All the names but a function's own variables."""
+    for symbol in scope.get_symbols():
+        if not isinstance(scope, symtable.Function) or symbol.is_global() or symbol.is_imported():
+            yield symbol.get_name()
+    for inner in scope.get_children():
+        yield from _outer_names(inner)
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return getattr(node, "id", "")
 
 
 def _has_side_effect(statement: ast.stmt) -> bool:

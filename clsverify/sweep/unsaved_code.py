@@ -70,8 +70,9 @@ class Description:
             # By its code, since a decorator gives its wrapper the name of what it wraps.
             self.saved.add((value.__globals__["__name__"], value.__code__.co_qualname))
             # A library's closure may hold its caches, and any other's holds its settings.
-            own = not is_installed(value.__globals__["__file__"])
-            held = _closed_over(value) if own else [getattr(value, "__wrapped__", None)]
+            ours = value.__globals__["__name__"].partition(".")[0] == "clsverify"
+            library = ours or is_installed(value.__globals__["__file__"])
+            held = [getattr(value, "__wrapped__", None)] if library else _closed_over(value)
             return [value.__qualname__, *held]
         if hasattr(value, "__wrapped__"):
             return [value.__wrapped__]

@@ -21,8 +21,8 @@ INPUTS = "_inputs"
 DRAWS = ("_numpy_draw", "_random_draw")
 """The next number of each global generator after the replicate."""
 
-_EARLIER: dict[Any, tuple[dict[str, str], InputLog]] = {}
-"""For each study that has run in this process: what it held from its import, and what it read."""
+_EARLIER: dict[Any, "DataWatch"] = {}
+"""The last watch of each study that has run in this process."""
 
 
 class DataWatch:
@@ -31,27 +31,36 @@ class DataWatch:
     def __init__(self, study: Any, code: Mapping[str, Code], modules: Iterable[str]) -> None:
         self.log, self._token = InputLog(), uuid.uuid4().hex[:12]
         self.log.read(path for each in code.values() for path in each.named_at_import)
-        held = dict(self.log.files)
-        for module in modules:
-            held |= read_at_import(module)
+        imports = [read_at_import(module) for module in modules]
+        self._specs = [spec for spec, _ in imports]
+        self._held = dict(self.log.files)
+        """The files that were read, or may have been, when the code was imported."""
+        for _, files in imports:
+            self._held |= files
         plain = getattr(study, "original", study)
         # A bundled study reads nothing itself: its files are those of the user's plug-ins.
         bundled = is_bundled(getattr(plain, "__name__", ""))
         self._reads_nothing = bundled and plain is study and len(code) == 1
         owner = tuple(each.version for each in code.values()) if bundled else plain.replicate
-        held, earlier = _EARLIER.get(owner, (held, InputLog()))
-        for path, content in held.items():
-            if path not in earlier.opened and digest(path) != content:
+        if earlier := _EARLIER.get(owner):
+            self._continue_from(earlier, plain.replicate)
+        for path, content in self._held.items():
+            if path not in self.log.opened and digest(path) != content:
                 raise RuntimeError(
                     f"{path} changed after the study was imported: reload it, or use workers"
                 )
-        if any(digest(path) != content for path, content in earlier.files.items()):
-            _clear_caches(plain.replicate)
-        # What was read before may still be in memory, and then is not opened again.
-        self.log.read([*held, *earlier.files])
+        self.log.read(self._held)
         self.log.read(path for each in code.values() for path in each.named_in_functions)
-        self.log.opened |= earlier.opened
-        _EARLIER[owner] = held, self.log
+        _EARLIER[owner] = self
+
+    def _continue_from(self, earlier: "DataWatch", replicate: Any) -> None:
+        """What was read before may still be in memory, and then is not opened again."""
+        if list(map(id, earlier._specs)) == list(map(id, self._specs)):
+            self._held = earlier._held
+        if any(digest(path) != content for path, content in earlier.log.files.items()):
+            _clear_caches(replicate)
+        self.log.read(earlier.log.files)
+        self.log.opened |= earlier.log.opened
 
     def begin_cell(self, key: Mapping[str, Any]) -> None:
         """A key's value may be the name of a file."""

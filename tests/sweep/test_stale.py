@@ -72,7 +72,8 @@ def test_an_edit_that_changes_a_result_sets_its_rows_aside(desk, text, returns, 
 
 def test_an_unused_import_or_helper_and_a_scripts_actions_cost_nothing(desk):
     desk.write("helper.py", HELPER)
-    write_study(desk, "import helper\nif __name__ == '__main__':\n    print(10)", "helper.one(0)")
+    script = "import helper\nif __name__ == '__main__':\n    for n in [1]:\n        p = print(10)"
+    write_study(desk, script, "helper.one(p.n)")
     desk.run()
     desk.edit("helper.py", "return 7", "return 8")
     desk.edit("mine.py", "import helper", "import helper, json")
@@ -155,6 +156,8 @@ def test_in_one_python_session_changed_data_is_read_again_or_refused(desk):
             assert rows["y"].tolist() == expected
         else:
             assert rows["error"].str.contains("data.txt changed after the study was imp").all()
+            importlib.reload(sys.modules["mine"])
+            assert cv.run_study("mine.py", out, replicates=2).current["y"].tolist() == [2, 2]
 
 
 def test_rows_from_two_contents_of_a_file_are_not_pooled_by_a_merge(desk):
