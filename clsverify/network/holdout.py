@@ -7,6 +7,9 @@ import numpy as np
 
 from .graph import Network
 
+PARTS = 10
+"""A fold hides one part in so many. With five, a sparse network's folds predict so much worse
+than the whole that calibrating on them makes it underconfident."""
 MIN_EDGES = 10
 """A network with fewer edges, or fewer non-edges, cannot spare any."""
 
@@ -28,24 +31,24 @@ def can_hold_out(network: Network) -> bool:
     return min(network.edges, network.dyads - network.edges) >= MIN_EDGES
 
 
-def deal_folds(network: Network, parts: int, rng: np.random.Generator) -> list[Fold]:
-    """Disjoint random folds, each of one part in ``parts`` of the edges and of the non-edges.
+def deal_folds(network: Network, rng: np.random.Generator) -> list[Fold]:
+    """Disjoint random folds, each of a tenth of the edges and of the non-edges.
 
     There are only as many as give enough edges, and their cost is in proportion to the edges.
     """
-    count = min(parts, math.ceil(_ENOUGH_EDGES * parts / network.edges))
+    count = min(PARTS, math.ceil(_ENOUGH_EDGES * PARTS / network.edges))
     first, second = network.adjacency.nonzero()
     edges = rng.permutation(np.column_stack([first, second])[first < second])
     absent = network.dyads - network.edges
     most = max(_NON_EDGES, _NON_EDGES_PER_EDGE * network.edges)
-    others = _non_edges(network, min(1.0, most * parts / absent), count / parts, rng)
+    others = _non_edges(network, min(1.0, most * PARTS / absent), count / PARTS, rng)
     folds = []
     for index in range(count):
-        hidden, controls = edges[index::parts], others[index::count]
+        hidden, controls = edges[index::PARTS], others[index::count]
         # Each class is weighted to its odds in what is left, on which the fit is made.
         weight = (absent / len(controls) - 1) / (network.edges / len(hidden) - 1)
         present = np.arange(len(hidden) + len(controls)) < len(hidden)
-        weights = np.where(present, 1.0, weight if most * parts < absent else 1.0)
+        weights = np.where(present, 1.0, weight if most * PARTS < absent else 1.0)
         folds.append(Fold(np.vstack([hidden, controls]), present, weights))
     return folds
 

@@ -15,18 +15,16 @@ from ..inference.posterior.sampler import Posterior, default_iterations, sample_
 from ..models.pairs import logits_between
 from ..models.space import LatentSpace
 from . import scores
-from .calibration import Calibration
+from .calibration import Calibration, Context
 from .domain import fit_geometry, free_parameters, has_free_unit
 from .graph import Network
-from .holdout import Fold, can_hold_out, deal_folds
+from .holdout import PARTS, Fold, can_hold_out, deal_folds
 
 MAX_SAMPLED = 2048
 """The most nodes whose posterior is sampled by default, which then takes a minute or two."""
 
-_PARTS_SAMPLED, _PARTS_UNSAMPLED = 5, 10
-"""A fold hides one part in so many. A fit overfits more the fewer edges it has, so its folds must
-resemble the whole more closely than the posterior's need to."""
 _MIN_FOLD_ITERATIONS = 400
+"""Predictions settle far sooner than the link does, so the folds' chains are short."""
 _START_EFFORT = 0.25
 """The share of the usual search that a fold's chains need for their start."""
 
@@ -43,11 +41,9 @@ class Geometry(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """One model's logits for the dyads of all the folds, which its fits had not seen."""
+    """One model's predictions for the dyads of all the folds, which its fits had not seen."""
 
-    raw: np.ndarray
-    calibrated: np.ndarray
-    calibration: Calibration
+    logits: np.ndarray
     unconverged: int
     """The folds whose maximum-likelihood fit reached its limit."""
 
@@ -104,20 +100,18 @@ class CrossValidation:
     """The folds of a network, on which models are judged alike."""
 
     def __init__(self, network: Network, *, iterations: int, seed: int, effort: float) -> None:
-        parts = _PARTS_SAMPLED if iterations else _PARTS_UNSAMPLED
-        self.folds = deal_folds(network, parts, np.random.default_rng([seed, 2]))
+        self.folds = deal_folds(network, np.random.default_rng([seed, 2]))
         self.trainings = [network.hiding(fold.pairs) for fold in self.folds]
         self.dyads = Fold(*map(np.concatenate, zip(*self.folds, strict=True)))
-        self.constant, self.degrees = (
-            np.concatenate(
-                [model(t, f.pairs) for t, f in zip(self.trainings, self.folds, strict=True)]
-            )
-            for model in (scores.constant_logits, scores.degree_logits)
+        each = [(seen, fold.pairs) for seen, fold in zip(self.trainings, self.folds, strict=True)]
+        self.constant = np.concatenate(
+            [scores.constant_logits(seen, pairs) for seen, pairs in each]
         )
+        contexts = [Context.of(seen, pairs) for seen, pairs in each]
+        self.context = Context(*map(np.concatenate, zip(*contexts, strict=True)))
         self._seed, self._effort, self._iterations = seed, effort, iterations
         if iterations:
-            # Together the folds cost about as much as the whole network's chains.
-            share = max(_MIN_FOLD_ITERATIONS, iterations // len(self.folds))
+            share = max(_MIN_FOLD_ITERATIONS, iterations // PARTS)
             self._effort, self._iterations = _START_EFFORT * effort, min(iterations, share)
 
     def predict(
@@ -143,12 +137,7 @@ class CrossValidation:
         held_out = []
         for first in range(0, len(jobs), count):
             logits, converged = zip(*found[first : first + count], strict=True)
-            raw = np.concatenate(logits)
-            calibration = Calibration.learn(
-                raw, self.degrees, self.dyads.present, self.dyads.weights
-            )
-            calibrated = calibration.apply(raw, self.degrees)
-            held_out.append(HeldOut(raw, calibrated, calibration, converged.count(False)))
+            held_out.append(HeldOut(np.concatenate(logits), converged.count(False)))
         return held_out
 
     def loss(self, logits: np.ndarray) -> tuple[float, float]:
@@ -186,10 +175,8 @@ class Predictor:
 
     def probabilities(self, pairs: np.ndarray) -> np.ndarray:
         """Of an edge, for (m, 2) pairs of node numbers."""
-        logits = mean_logits(self.models, pairs)
-        return special.expit(
-            self.calibration.apply(logits, scores.degree_logits(self.network, pairs))
-        )
+        logits, context = mean_logits(self.models, pairs), Context.of(self.network, pairs)
+        return special.expit(self.calibration.apply(logits, context))
 
 
 def calibrate(
@@ -209,14 +196,19 @@ def calibrate(
         return Predictor(network, models, Calibration(), (note,))
     validation = CrossValidation(network, iterations=iterations, seed=seed, effort=effort)
     [found] = validation.predict([geometry], progress)
-    own, degrees, constant = (
-        validation.loss(logits)[0]
-        for logits in (found.calibrated, validation.degrees, validation.constant)
+    context, dyads = validation.context, validation.dyads
+    calibration = Calibration.learn(found.logits, context, dyads.present, dyads.weights)
+    calibrated, raw, degrees = (
+        validation.loss(logits)[0] / validation.loss(validation.constant)[0]
+        for logits in (
+            calibration.apply(found.logits, context),
+            found.logits,
+            context.degree_logits,
+        )
     )
     note = (
-        f"Predictions are {source}, calibrated on {len(found.raw):,} held-out dyads: the log-odds "
-        f"are scaled by {found.calibration.slope:.2f}, and the model of degrees alone has a weight "
-        f"of {special.expit(found.calibration.mixing):.2g}. On those dyads their log-loss is "
-        f"{own / constant:.2f} of a constant's, and that of degrees alone {degrees / constant:.2f}."
+        f"Predictions are {source}, calibrated on {len(dyads.pairs):,} held-out dyads. On those "
+        f"their log-loss is {calibrated:.2f} of a constant's; it is {raw:.2f} before calibration, "
+        f"and {degrees:.2f} by degrees alone."
     )
-    return Predictor(network, models, found.calibration, (note,))
+    return Predictor(network, models, calibration, (note,))

@@ -13,6 +13,7 @@ from .._utils.progress import ProgressCallback
 from ..inference.posterior.sampler import MAX_ITERATIONS, MIN_ITERATIONS, check_size
 from ..report.formats import with_errors
 from . import scores
+from .calibration import Calibration
 from .domain import first_space
 from .graph import Network
 from .holdout import MIN_EDGES, can_hold_out
@@ -37,7 +38,8 @@ def compare_manifolds(
 ) -> pd.DataFrame:
     """Compare geometries, a model of degrees alone and a constant by their held-out predictions.
 
-    Each geometry predicts as `NetworkFit.probabilities` does, from fits that never saw the dyads.
+    Each geometry predicts as `NetworkFit.probabilities` does, from fits that never saw the dyads,
+    but with no help from shared neighbours.
 
     Parameters
     ----------
@@ -70,16 +72,20 @@ def compare_manifolds(
         network, iterations=chain_length(network, iterations), seed=seed, effort=effort
     )
     present, weights = validation.dyads.present, validation.dyads.weights
+    # Shared neighbours would predict well for a geometry that does not.
+    context = validation.context._replace(closure=np.zeros(len(present)))
     lines, logits = [], []
     for geometry, found in zip(geometries, validation.predict(geometries, progress), strict=True):
+        calibration = Calibration.learn(found.logits, context, present, weights)
+        calibrated = calibration.apply(found.logits, context)
         lines.append(
             {"model": geometry.manifold, "dim": geometry.dim}
-            | _scored(validation, found.calibrated, found.raw)
-            | {"slope": scores.calibration_slope(found.raw, present, weights)}
+            | _scored(validation, calibrated, found.logits)
+            | {"slope": scores.calibration_slope(found.logits, present, weights)}
             | {"unconverged": found.unconverged}
         )
-        logits.append(found.calibrated)
-    for name, own in (("degrees only", validation.degrees), ("constant", validation.constant)):
+        logits.append(calibrated)
+    for name, own in (("degrees only", context.degree_logits), ("constant", validation.constant)):
         lines.append({"model": name, "dim": 0} | _scored(validation, own, own) | {"unconverged": 0})
         logits.append(own)
     losses = [scores.log_losses(each, present) for each in logits]

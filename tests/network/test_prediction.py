@@ -10,8 +10,8 @@ import pytest
 from scipy import special, stats
 
 import clsverify as cv
-from clsverify.network import holdout, scores, selection
-from clsverify.network.calibration import Calibration
+from clsverify.network import calibration, holdout, scores, selection
+from clsverify.network.calibration import Calibration, Context
 from clsverify.network.graph import as_network
 
 KARATE = nx.karate_club_graph()
@@ -81,7 +81,7 @@ def test_cross_validation_finds_no_geometry_in_noise():
 
 @pytest.mark.parametrize("network", [as_network(KARATE).hiding(np.array([[0, 1]])), two_mode()])
 def test_folds_part_the_observed_dyads(network):
-    folds = holdout.deal_folds(network, 5, np.random.default_rng(0))
+    folds = holdout.deal_folds(network, np.random.default_rng(0))
     pairs, present, weights = map(np.concatenate, zip(*folds, strict=True))
     assert len({frozenset(pair) for pair in pairs.tolist()}) == len(pairs) == network.dyads
     assert network.hiding(pairs).dyads == 0
@@ -93,7 +93,7 @@ def test_a_large_networks_fold_is_small_and_weighted_to_the_density_that_is_left
     n = 200_000
     ring = cv.graph_from_edges(np.column_stack([np.arange(n), np.roll(np.arange(n), 1)]), n)
     network = cv.Network(list(map(str, range(n))), ring)
-    [fold] = holdout.deal_folds(network, 10, np.random.default_rng(0))
+    [fold] = holdout.deal_folds(network, np.random.default_rng(0))
     assert len(fold.pairs) < 6 * n
     left = network.hiding(fold.pairs)
     assert np.average(fold.present, weights=fold.weights) == pytest.approx(left.edges / left.dyads)
@@ -136,6 +136,17 @@ def test_calibration_finds_the_slope_and_the_edges_that_nothing_explains():
     present = rng.random(len(logits)) < special.expit(logits)
     assert scores.calibration_slope(2.5 * logits, present, weights) == pytest.approx(0.4, abs=0.01)
     assert np.isnan(scores.calibration_slope(logits, logits > 0, weights))
-    chances = 0.9 * special.expit(logits) + 0.1 * special.expit(floor)
-    found = Calibration.learn(2.5 * logits + 1, floor, rng.random(len(logits)) < chances, weights)
-    assert special.expit(found.apply(2.5 * logits + 1, floor)) == pytest.approx(chances, rel=0.08)
+    context = Context(floor, rng.random(len(logits)))
+    chances = 0.9 * special.expit(logits + context.closure) + 0.1 * special.expit(floor)
+    found = Calibration.learn(2.5 * logits + 1, context, rng.random(len(logits)) < chances, weights)
+    assert special.expit(found.apply(2.5 * logits + 1, context)) == pytest.approx(chances, rel=0.08)
+
+
+@pytest.mark.parametrize("n", [100, 3000])
+def test_shared_neighbours_agree_with_networkx(n, monkeypatch):
+    monkeypatch.setattr(calibration, "_LOOKUPS", 50)
+    graph = nx.powerlaw_cluster_graph(n - 1, 3, 0.5, seed=0)
+    graph.add_node(n - 1)
+    pairs = np.array([(n - 1, 0), *itertools.combinations(range(20), 2)])
+    expected = [len(nx.common_neighbors(graph, a, b)) for a, b in pairs]
+    assert list(calibration.shared_neighbours(as_network(graph).adjacency, pairs)) == expected
