@@ -204,7 +204,9 @@ def _step(
     rate: Any,
 ) -> Any:
     value, gradient = jax.value_and_grad(objective.total)(parameters, batch, labels)
-    updates, state = optimizer.update(gradient, state, parameters)
+    # Optax raises a float to an integer power, which a caller's strict promotion would refuse.
+    with jax.numpy_dtype_promotion("standard"):
+        updates, state = optimizer.update(gradient, state, parameters)
     return optax.apply_updates(parameters, jax.tree.map(lambda x: rate * x, updates)), state, value
 
 

@@ -11,7 +11,7 @@ import clsverify as cv
 
 from .common import CONTROL, TARGET
 from .laws import fresh
-from .rules import of_batches
+from .rules import count_rule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -113,7 +113,7 @@ CHECKS = [
         "p_sampling",
         "vertices",
         "The subsample has the mean number of vertices of size p·s: 28.80 for exp(−x − y) at 10.",
-        of_batches(cv.near_rule, "vertices / expected_vertices", 1, tolerance=0.05, exact=True),
+        count_rule("vertices", "expected_vertices", tolerance=0.05),
         form="beyond",
         hypotheses=BY_VERTEX,
         rivals=[cv.Rival(THINNED, {"vertices": "thinned_vertices"}, control=True)],
@@ -122,7 +122,7 @@ CHECKS = [
         "p_sampling",
         "edges",
         "The subsample has the mean number of edges of size p·s: 50 for exp(−x − y) at 10.",
-        of_batches(cv.near_rule, "edges / expected_edges", 1, tolerance=0.07, exact=True),
+        count_rule("edges", "expected_edges", tolerance=0.07),
         form="beyond",
         kind="construction",
         hypotheses=BY_VERTEX,

@@ -15,6 +15,8 @@ FALLS = (-np.inf, -0.25)
 _DRAW_SKEWNESS = 10.0
 """Allowed for in one draw. A squared normal error has 2.8, and an event of chance 1% has 9.9."""
 _MIN_SKEWNESS = 0.5
+_MIN_EXPECTED = 20
+"""With fewer events in a batch, its count is too skewed for an interval, or is always zero."""
 _ROUNDING = 0.01
 """The share of a tolerance within which an exact zero is not refuted, for float32's sake."""
 
@@ -30,6 +32,22 @@ def of_batches(make: Callable[..., "cv.Rule"], *arguments: Any, **options: Any) 
         return make(*arguments, **options, skewness=_batch_skewness(rows)).decide(rows)
 
     return make(*arguments, **options)._replace(decide=decide)
+
+
+def count_rule(count: str, expected: str, tolerance: float) -> "cv.Rule":
+    """The mean of a count in each draw is exactly as expected. A rare count is not judged."""
+    rule = cv.near_rule(f"{count} / {expected}", 1, tolerance, exact=True, skewness=1)
+
+    def decide(rows: pd.DataFrame) -> cv.Finding:
+        fewest = (rows[expected] * rows["draws"]).min()
+        if fewest < _MIN_EXPECTED:
+            evidence = (
+                f"a batch is expected to hold {fewest:.2g} {count}, and needs {_MIN_EXPECTED}"
+            )
+            return cv.Finding("inconclusive", evidence)
+        return rule.decide(rows)
+
+    return rule._replace(decide=decide)
 
 
 def falls_rule(y: str, explained: Any = False) -> "cv.Rule":

@@ -10,7 +10,7 @@ import clsverify as cv
 
 from .common import TARGET, lines
 from .laws import MAX_DENSE, dense_law, erdos_renyi, fresh
-from .rules import at_largest
+from .rules import at_largest, count_rule
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +75,7 @@ CHECKS = [
         "selection_bias",
         "edges",
         "A subsample holds m·k(k − 1)/(n(n − 1)) edges on average.",
-        cv.near_rule("edges / expected", 1, tolerance=0.05, exact=True),
+        count_rule("edges", "expected", tolerance=0.05),
         control="sampler == 'walk'",
         form="beyond",
         across=("n",),

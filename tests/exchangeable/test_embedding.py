@@ -1,5 +1,6 @@
 """Embeddings against risks and optima that are worked out in plain NumPy."""
 
+import jax
 import jax.numpy as jnp
 import networkx
 import numpy as np
@@ -120,3 +121,11 @@ def test_own_predictor_regresses():
 def test_bad_input_names_its_cause(options, message):
     with pytest.raises(cv.InputError, match=message):
         cv.embed(**{"graph": networkx.path_graph(5), "sampler": cv.UniformVertices(3)} | options)
+
+
+def test_training_works_under_strict_promotion():
+    graph = cv.BlockModel.balanced(0.8, 0.2).sample(20, seed=0).adjacency
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        found = cv.embed(graph, cv.UniformVertices(5), 2, steps=20, labels=np.arange(20) % 2)
+        assert found.predict().shape == (20, 2)
+    assert found.losses[-5:].mean() < found.losses[:5].mean()

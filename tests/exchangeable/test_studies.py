@@ -16,6 +16,7 @@ from clsverify.experiments.exchangeable import (
     lln,
     p_sampling,
     rules,
+    selection_bias,
     subsampling,
 )
 from scipy import integrate, special, stats
@@ -66,6 +67,8 @@ def test_only_counterexamples_and_controls_are_refuted(claim, tmp_path):
         (berry_esseen, {"average": "balanced", "n": [4, 8, 16], "draws": 99}, {"not applicable"}),
         (lln, {"average": "cauchy", "n": [8, 32, 128]}, {"not applicable"}),
         (subsampling, {"population": "oscillating", "n": [8, 16, 32]}, {"not applicable"}),
+        (p_sampling, {"time": 1.0, "p": 0.01, "draws": 2}, {"inconclusive"}),
+        (selection_bias, {"graph": "ring", "n": 10_000, "k": 2, "draws": 2}, {"inconclusive"}),
         (p_sampling, {"keep": "edges", "draws": 10}, {"not applicable"}),
     ],
 )
