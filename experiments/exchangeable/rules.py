@@ -42,7 +42,7 @@ def count_rule(count: str, expected: str, tolerance: float) -> "cv.Rule":
         fewest = (rows[expected] * rows["draws"]).min()
         if fewest < _MIN_EXPECTED:
             evidence = (
-                f"a batch is expected to hold {fewest:.2g} {count}, and needs {_MIN_EXPECTED}"
+                f"a batch holds about {fewest:.2g} {count}, and needs {_MIN_EXPECTED}"
             )
             return cv.Finding("inconclusive", evidence)
         return rule.decide(rows)
