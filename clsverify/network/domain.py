@@ -11,6 +11,7 @@ from .._utils.progress import Progress, ProgressCallback
 from ..geometry.manifold import Manifold, unit_rows
 from ..geometry.positions import on_boundary, project
 from ..inference.mle.estimator import Fit, fit
+from ..inference.mle.options import SearchOptions
 from ..models.links import Link, Logistic
 from ..models.space import LatentSpace
 from .existence import separation
@@ -20,6 +21,9 @@ UNIT_TEMPERATURE = 0.5
 """Where the scale is free it is fixed by this temperature, at which λ = threshold − distance."""
 
 _SMALL = 256
+_SMALL_STARTS = 8
+_HOPS, _HOPS_UP_TO = 1200, 100
+_TWO_STARTS_UP_TO = 10_000
 _MOST_WIDENINGS = 8
 _ONLY_CLIMB, _FEW_JUMPS = 0.0, 0.1
 _QUICK_RADIUS = 18.5
@@ -82,16 +86,66 @@ def fit_geometry(
 ) -> Fit:
     """The fit of positions, threshold and temperature; in a chosen domain, unless given one."""
     space = first_space(network, manifold, dim, link)
-    free = free_parameters(space)
-    # A sphere cannot be widened, but fitting its temperature comes to the same.
-    resizes = space.manifold.curvature == 1 and radius is None and has_free_unit(space)
-    if resizes:
-        free = ("threshold", "temperature")
-    spent, effort = 0, effort * _scale_of_effort(network.nodes)
+    if radius is not None:
+        _with_radius(space, radius).manifold.validate()
+        # The search starts tight all the same: it loses its way in a wide domain.
+        grows = space.manifold.curvature in (-1, 0) and radius > space.manifold.radius
+        space = space if grows else _with_radius(space, radius)
+    fitter = _Fitter(network, space, radius, progress)
+    n = network.nodes
+    seeds = np.random.SeedSequence(seed).generate_state(_start_count(n, effort) + 1).tolist()
+    finds = [fitter.from_scratch(each, effort * _scale_of_effort(n)) for each in seeds[1:]]
+    best = max(finds, key=lambda found: found.loglik)
+    gaps = tuple((best.loglik - found.loglik) * network.dyads / n for found in finds)
+    hops = int(effort * _HOPS * min(1, (_HOPS_UP_TO / n) ** 2))
+    if hops and (space.manifold.curvature, dim) == (-1, 2) and not separation(network, best):
+        wide = _with_radius(best.space, radius or space.manifold.max_radius)
+        hopped = fitter.search(wide, best.positions, seeds[0], _ONLY_CLIMB, hops)
+        best = max(best, hopped, key=lambda found: found.loglik)
+    best = best._replace(evaluations=fitter.evaluations, start_gaps=gaps)
+    if radius is not None:
+        return best._replace(space=_with_radius(best.space, radius))
+    if fitter.resizes:
+        return _in_units(best)
+    return _trimmed(best) if space.manifold.curvature in (-1, 0) else best
 
-    def search(space: LatentSpace, start: np.ndarray | None, effort: float) -> Fit:
-        nonlocal spent
-        stage = "searching" if start is None else "refining"
+
+class _Fitter:
+    """Runs the searches of one network, and counts their passes over its dyads."""
+
+    def __init__(
+        self,
+        network: Network,
+        space: LatentSpace,
+        radius: float | None,
+        progress: ProgressCallback | None,
+    ) -> None:
+        self.network, self.space, self.radius, self.progress = network, space, radius, progress
+        # A sphere cannot be widened, but fitting its temperature comes to the same.
+        self.resizes = space.manifold.curvature == 1 and radius is None and has_free_unit(space)
+        self.free = ("threshold", "temperature") if self.resizes else free_parameters(space)
+        self.evaluations = 0
+
+    def from_scratch(self, seed: int, effort: float) -> Fit:
+        """One independent start: a blind search in the tight domain, which is then widened."""
+        best = self._widened(self.search(self.space, None, seed, effort))
+        # With more room, single nodes may gain by jumping; but the search can also lose its way.
+        has_grown = best.space.manifold != self.space.manifold
+        if self.network.nodes <= _SMALL and has_grown and not separation(self.network, best):
+            again = self.search(best.space, best.positions, seed, _FEW_JUMPS * effort)
+            if again.loglik > best.loglik:
+                return self._widened(again)
+        return best
+
+    def search(
+        self, space: LatentSpace, start: np.ndarray | None, seed: int, effort: float, hops: int = 0
+    ) -> Fit:
+        network, stage = self.network, "searching" if start is None else "refining"
+
+        def report(count: int) -> None:
+            if self.progress:
+                self.progress(Progress(stage, self.evaluations + count, unit="passes"))
+
         found = fit(
             network.adjacency,
             space,
@@ -99,49 +153,38 @@ def fit_geometry(
             start=start,
             missing=network.missing,
             sides=network.sides,
-            free=free,
+            free=self.free,
             effort=effort,
-            progress=progress
-            and (lambda count: progress(Progress(stage, spent + count, unit="passes"))),
+            progress=report,
+            options=SearchOptions(always_global=True, hops=hops),
         )
-        spent += found.evaluations
-        return found._replace(evaluations=spent)
+        self.evaluations += found.evaluations
+        return found
 
-    def widen(best: Fit) -> Fit:
-        for _ in range(_MOST_WIDENINGS):
-            wider = _wider(best.space.manifold)
-            if (
-                not on_boundary(best.space.manifold, best.positions, 0.95).any()
-                or wider == best.space.manifold.radius
-            ):
+    def _widened(self, best: Fit) -> Fit:
+        network, manifold = self.network, best.space.manifold
+        for _ in range(_MOST_WIDENINGS if manifold.curvature in (-1, 0) else 0):
+            manifold = best.space.manifold
+            wider = min(_wider(manifold), self.radius or math.inf)
+            if wider == manifold.radius or not on_boundary(manifold, best.positions, 0.95).any():
                 break
             before = best.loglik
-            best = search(_with_radius(best.space, wider), best.positions, _ONLY_CLIMB)
+            best = self.search(_with_radius(best.space, wider), best.positions, 0, _ONLY_CLIMB)
             slight = (best.loglik - before) * network.dyads < max(0.05, 1e-3 * network.nodes)
             if slight or separation(network, best) == "separable":
                 break
         return best
 
-    if radius is not None:
-        space = _with_radius(space, radius)
-        space.manifold.validate()
-        return search(space, None, effort)
-    best = search(space, None, effort)
-    if resizes:
-        return _in_units(best)
-    if space.manifold.curvature not in (-1, 0):
-        return best
-    best = widen(best)
-    # With more room, single nodes may gain by jumping; but the search can also lose its way.
-    if effort > 1 and best.space.manifold != space.manifold and not separation(network, best):
-        again = search(best.space, best.positions, _FEW_JUMPS * effort)
-        best = widen(again) if again.loglik > best.loglik else best
-    return _trimmed(best)
+
+def _start_count(n: int, effort: float) -> int:
+    """Independent starts matter most, and cost least, on a small network."""
+    if n > _TWO_STARTS_UP_TO:
+        return math.ceil(effort)
+    return math.ceil(effort * (_SMALL_STARTS if n <= _SMALL else 2))
 
 
 def _scale_of_effort(n: int) -> float:
-    """Restarts matter most, and cost least, on a small network; above 1 they always run."""
-    return 2.0 if n <= _SMALL else max(_SMALL / n, 0.05)
+    return 1.0 if n <= _SMALL else max(_SMALL / n, 0.05)
 
 
 def _wider(manifold: Manifold) -> float:

@@ -52,11 +52,16 @@ class DenseSearch(Search):
         return self._parts
 
     def best_offers(self, at: Variables, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
-        if self.is_sparse:
-            return super().best_offers(at, smoothing)
         candidates, scores = self._candidates(at, smoothing)
         best = scores.argmax(axis=1)
-        return candidates[:, best], scores[np.arange(len(best)), best]
+        offers, scores = candidates[:, best], scores[np.arange(len(best)), best]
+        if not self.is_sparse:
+            return offers, scores
+        # In a sparse graph, few of the shared candidates are near any of a node's neighbours.
+        own, own_scores = super().best_offers(at, smoothing)
+        return np.where(own_scores > scores, own[:, : len(best)], offers), np.maximum(
+            own_scores, scores
+        )
 
     def gibbs_sweeps(self, at: Variables, smoothing: float, temperatures: np.ndarray) -> Variables:
         """Redraw each node's place among the candidate points, once at each temperature."""

@@ -133,7 +133,7 @@ def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
 
 
 def _suits_sparse_kernel(dyads: Dyads, space: LatentSpace, options: SearchOptions) -> bool:
-    if space.manifold.chart().has_boxes and dyads.density < options.sparse_kernel_density:
+    if space.manifold.chart().has_boxes and options.is_sparse(dyads.n, dyads.density):
         return dyads.n > ONE_PART_UP_TO
     check_count("unless the graph is sparse and the manifold bundled, n", dyads.n, 2, MAX_NODES)
     return False

@@ -110,9 +110,10 @@ class SearchOptions:
     nudge: float = 0.05
     misfit_warming: float = 0.2
     least_starts: int = 1
+    always_global: bool = False
 
-    sparse_density: float = 0.15
-    sparse_degree: float = 40.0
+    sparse_degree: float = 2.0
+    sparse_density: float = 0.01
     sparse_nodes: int = 256
     pivots: int = 48
     hop_jitter: float = 0.15
@@ -129,12 +130,18 @@ class SearchOptions:
     )
     unfolding_evaluations: int = 150
     sparse_start_nodes: int = 1500
+    hops: int = 0
+    hopping_temperature: float = 4.0
+    hopping_evaluations: int = 22
+    softened_hops: float = 0.5
+    hopping_softness: tuple[float, float] = (1.5, 1.5)
+    hopping_smoothing: float = 0.25
+    hopeless_loss: float = 20.0
     offers: int = 4
     offer_spread: float = 0.7
     least_offer_gain: float = 0.1
     edge_damping: float = 0.005
 
-    sparse_kernel_density: float = 0.02
     oversampling: float = 30.0
     last_oversampling: float = 100.0
     stalled_samples: int = 3
@@ -203,5 +210,4 @@ class SearchOptions:
 
     def is_sparse(self, n: int, density: float) -> bool:
         """Whether a graph with this share of its dyads as edges should get the sparse starts."""
-        few_neighbours = density * n < self.sparse_degree and density < self.sparse_density
-        return density > 0 and (few_neighbours or density < self.sparse_kernel_density)
+        return 0 < density < max(self.sparse_degree / n**0.5, self.sparse_density)

@@ -10,6 +10,7 @@ from ...models.links import Link
 from .dense_search import DenseSearch
 from .objective import Variables
 from .search import Optimum, Search
+from .sectors import rearranged_sectors
 
 
 def continuation(search: Search, start: Variables) -> Optimum:
@@ -158,6 +159,32 @@ def anneal_and_cross(
     worse, best = sorted((best, found), key=lambda optimum: optimum.value)
     crossed, gain = search.crossover(best.at, worse.at, slight)
     return better(best, search.climb(crossed, slight)) if gain else best
+
+
+def basin_hopping(search: Search, best: Optimum, trials: int) -> Optimum:
+    """Rearrange sectors of the disc, climb, and accept by Metropolis' rule (Wales and Doye, 1997)."""
+    options, rng, slight = search.options, search.rng, search.slight_smoothing
+    current, short = best, options.hopping_evaluations
+    for trial in range(trials):
+        link = current.at.link
+        at = Variables(search.enter(rearranged_sectors(search.leave(current.at.points), rng)), link)
+        if rng.random() < options.softened_hops:
+            reach = search.space_at(at).link.reach
+            coarse = search.space.manifold.chart().coarsest_smoothing(reach)
+            warming, share = rng.uniform((0, options.hopping_smoothing), options.hopping_softness)
+            soft = at._replace(link=link + np.array([0, warming]))
+            at = search.climb(soft, share * coarse, evaluations=short, hold_link=True).at
+            at, smoothing = at._replace(link=link), options.hopping_smoothing * coarse
+            at = search.climb(at, smoothing, evaluations=short, hold_link=True).at
+        found = search.climb(at, slight, evaluations=short)
+        if found.value > current.value - options.hopeless_loss:
+            found = search.climb(found.at, slight)
+            found = relocation(search, found, options.restart_relocation_rounds)
+        temperature = options.hopping_temperature * (1 - trial / trials)
+        if found.value > current.value - temperature * rng.exponential():
+            current = found
+        best = better(best, current)
+    return best
 
 
 def cooling(search: Search, best: Optimum, log_temperature: float) -> Optimum:

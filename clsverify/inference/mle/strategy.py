@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from . import stages
+from .dense_kernel import ONE_PART_UP_TO
 from .objective import Variables
 from .search import Optimum, Search
 
@@ -48,7 +49,7 @@ class Strategy:
     def maximise(self, starts: Iterator[Variables]) -> Optimum:
         search, options, start = self.search, self.options, next(starts)
         if self.effort < options.least_effort:
-            return self._record("last_climb", stages.last_climb(search, start))
+            return self._last_stages(start)
         soft = stages.softened(search, start, options.soft_temperature)
         best = self._record("continuation", stages.continuation(search, soft))
         others = (other._replace(link=soft.link) for other in starts)
@@ -57,10 +58,24 @@ class Strategy:
         else:
             best = stages.relocation(search, best, options.relocation_rounds)
             search.start_values.append(self._record("relocation", best).value)
+        if not search.is_sparse or (options.always_global and search.dyads.n <= ONE_PART_UP_TO):
             best = self._global_search(best, others)
         if soft.link[1] > start.link[1]:
             best = self._record("cooling", stages.cooling(search, best, start.link[1]))
-        return self._record("last_climb", stages.last_climb(search, best.at))
+        return self._last_stages(best.at)
+
+    def _last_stages(self, at: Variables) -> Optimum:
+        search, manifold = self.search, self.search.space.manifold
+        if (
+            self.options.hops
+            and (manifold.curvature, manifold.dim) == (-1, 2)
+            and search.dyads.n > 3
+        ):
+            best = stages.basin_hopping(
+                search, search.climb(at, search.slight_smoothing), self.options.hops
+            )
+            at = self._record("basin_hopping", best).at
+        return self._record("last_climb", stages.last_climb(search, at))
 
     def _sparse_search(
         self, best: Optimum, start: Variables, starts: Iterator[Variables]
@@ -88,6 +103,7 @@ class Strategy:
         is_short = budget < options.climb_evaluations
         share = 0 if is_short else self._restart_share(best)
         best, settled = stages.multistart(search, best, starts, share * budget)
+        settled = settled and not options.always_global
         self._record("multistart", best)
         # Too few steps to anneal: keep the current optimum.
         if settled or is_short:
@@ -104,9 +120,8 @@ class Strategy:
         """The evaluations for the global search: more where the landscape is rugged."""
         options, n = self.options, self.search.dyads.n
         ruggedness = min(1.0, self.search.relocation_gain / options.rugged_gain)
-        if (
-            self.null < 0 and best.value - self.null < options.weak_signal * n
-        ) or self._is_strained(best):
+        is_weak = self.null < 0 and best.value - self.null < options.weak_signal * n
+        if options.always_global or is_weak or self._is_strained(best):
             ruggedness = 1.0
         if ruggedness <= options.least_ruggedness:
             return 0.0
