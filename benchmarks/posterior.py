@@ -116,7 +116,9 @@ def coverage(files: list[Path], manifolds: list[str], seed: int, replicates: int
                 "truth": path.name,
                 "manifold": manifold,
                 "nodes within their 90% radius": f"{np.mean(nodes):.1%} ± {error:.1%}",
-                "90% intervals that cover": ", ".join(f"{k} {v} of {replicates}" for k, v in counts),
+                "90% intervals that cover": ", ".join(
+                    f"{k} {v} of {replicates}" for k, v in counts
+                ),
                 "chains mixed": f"{mixed} of {replicates}",
             }
 

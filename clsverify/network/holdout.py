@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..models.matrices import dyad_count
 from .graph import Network
 
 PARTS = 10
@@ -41,34 +42,29 @@ def deal_folds(network: Network, rng: np.random.Generator) -> list[Fold]:
     edges = rng.permutation(np.column_stack([first, second])[first < second])
     absent = network.dyads - network.edges
     most = max(_NON_EDGES, _NON_EDGES_PER_EDGE * network.edges)
-    others = _non_edges(network, min(1.0, most * PARTS / absent), count / PARTS, rng)
+    thinned = most * PARTS < absent
+    others = _non_edges(network, count * most / absent if thinned else count / PARTS, rng)
     folds = []
     for index in range(count):
         hidden, controls = edges[index::PARTS], others[index::count]
         # Each class is weighted to its odds in what is left, on which the fit is made.
         weight = (absent / len(controls) - 1) / (network.edges / len(hidden) - 1)
         present = np.arange(len(hidden) + len(controls)) < len(hidden)
-        weights = np.where(present, 1.0, weight if most * PARTS < absent else 1.0)
+        weights = np.where(present, 1.0, weight if thinned else 1.0)
         folds.append(Fold(np.vstack([hidden, controls]), present, weights))
     return folds
 
 
-def _non_edges(
-    network: Network, thinning: float, share: float, rng: np.random.Generator
-) -> np.ndarray:
-    """About ``thinning`` times ``share`` of the observed non-edges, in random order."""
+def _non_edges(network: Network, share: float, rng: np.random.Generator) -> np.ndarray:
+    """About this share of the observed non-edges, in random order."""
     n, sides = network.nodes, network.sides
-    left, right = (
-        (np.empty(0), np.empty(0))
-        if sides is None
-        else (np.flatnonzero(~sides), np.flatnonzero(sides))
-    )
-    total = n * (n - 1) // 2 if sides is None else len(left) * len(right)
-    drawn = rng.choice(total, math.ceil(total * thinning * share), replace=False)
+    total = dyad_count(n, sides=sides)
+    drawn = rng.choice(total, math.ceil(total * share), replace=False)
     if sides is None:
         second = ((1 + np.sqrt(1 + 8 * drawn)) // 2).astype(np.int64)
         first = drawn - second * (second - 1) // 2
     else:
+        left, right = np.flatnonzero(~sides), np.flatnonzero(sides)
         first, second = left[drawn // len(right)], right[drawn % len(right)]
     taken = network.adjacency[first, second]
     if network.missing is not None:

@@ -285,7 +285,8 @@ def fit_network(
     if not found.converged:
         notes.append("The search reached its limit before converging; a higher effort may gain.")
     gaps = tuple(map(float, found.start_gaps))
-    notes.append(_starts_note(gaps))
+    if gaps:
+        notes.append(_starts_note(gaps))
     if has_free_unit(found.space):
         notes.append(
             f"The unit of length is free here, so the temperature is fixed at {UNIT_TEMPERATURE}: "
@@ -311,10 +312,10 @@ def fit_network(
 
 
 def _starts_note(gaps: tuple[float, ...]) -> str:
-    if len(gaps) < 2:
+    if len(gaps) == 1:
         return "The search made one start, so it cannot tell whether another would end higher."
-    nearest, *_ = others = sorted(gaps)[1:]
-    spread = f"{nearest:.2g}" if len(others) == 1 else f"{nearest:.2g} to {others[-1]:.2g}"
+    others = sorted(gaps)[1:]
+    spread = " to ".join(dict.fromkeys(f"{gap:.2g}" for gap in (others[0], others[-1])))
     return (
         f"The search's {counted(len(others), 'other independent start')} ended {spread} nats a "
         "node below the best."

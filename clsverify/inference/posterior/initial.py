@@ -18,6 +18,9 @@ from .metropolis import Model, Precision
 from .prior import (
     CLUSTERS,
     DEPTH,
+    LOG_SHAPE,
+    LOG_SPREAD,
+    LOG_TEMPERATURE,
     PARAMETERS,
     THRESHOLD,
     Configuration,
@@ -76,7 +79,7 @@ def inner_layout(space: LatentSpace, positions: np.ndarray) -> np.ndarray:
         return x
     lengths = np.linalg.norm(x, axis=1, keepdims=True)
     directions = unit_rows(np.where(lengths > 0, x, np.ones_like(x)))
-    return directions * lengths.clip(1e-3 * manifold.extent, (1 - 1e-3) * manifold.extent)
+    return directions * lengths.clip(1e-6 * manifold.extent, (1 - 1e-4) * manifold.extent)
 
 
 def first_state(target: Target, positions: np.ndarray, free: Collection[str]) -> State:
@@ -95,16 +98,16 @@ def first_state(target: Target, positions: np.ndarray, free: Collection[str]) ->
     centres = positions[by_group[np.linspace(0, n, CLUSTERS, endpoint=False).astype(int)]].T
     points = np.vstack([positions, np.repeat(positions[:1], size - n, axis=0)]).T
     steps = unit / np.sqrt([np.bincount(groups[:n])[groups] for groups in target.groups])
-    learned = is_ball(manifold)
-    moving = [
-        learned,
-        learned,
-        False,
-        has_clusters(manifold),
-        "threshold" in free,
-        "temperature" in free,
-    ]
-    factor = np.diag(np.where(moving, [1, 1, 1, 1, unit, 1], 0) / n)
+    scales = np.zeros(PARAMETERS)
+    if is_ball(manifold):
+        scales[[LOG_SHAPE, DEPTH]] = 1
+    if has_clusters(manifold):
+        scales[LOG_SPREAD] = 1
+    if "threshold" in free:
+        scales[THRESHOLD] = unit
+    if "temperature" in free:
+        scales[LOG_TEMPERATURE] = 1
+    factor = np.diag(scales / n)
     # The last two rows are for whole clusters.
     log_steps = np.log(np.vstack([steps, steps[1:2]])).repeat(2, axis=0)
     return State(Configuration(points, centres, parameters), np.zeros(()), log_steps, factor)
