@@ -155,7 +155,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="parts of the networks' names")
     parser.add_argument("--manifolds", default="euclidean,hyperbolic")
     parser.add_argument("--replicates", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=1, help="0 was used in tuning")
+    parser.add_argument("--seed", type=int, default=2, help="0 and 1 were used in tuning")
     given = parser.parse_args()
     data = given.data / "graphs" if (given.data / "graphs").is_dir() else given.data
     files = sorted(data.iterdir(), key=lambda path: path.stat().st_size)

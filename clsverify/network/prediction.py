@@ -25,7 +25,7 @@ MAX_SAMPLED = 2048
 
 _MIN_FOLD_ITERATIONS = 400
 """Predictions settle far sooner than the link does, so the folds' chains are short."""
-_START_EFFORT = 0.25
+_START_EFFORT = 0.1
 """The share of the usual search that a fold's chains need for their start."""
 
 Models = list[tuple[LatentSpace, np.ndarray]]

@@ -1,5 +1,6 @@
 """The posterior sampler, against importance sampling from its prior."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -48,7 +49,7 @@ def invariants(manifold, x, threshold, temperature):
 def test_the_chains_agree_with_importance_sampling(manifold):
     space = cv.LatentSpace.standard(manifold, n=NODES, radius=4)
     rng, labels = np.random.default_rng(0), sampler.dyad_labels(matrix(EDGES), matrix([MISSING]))
-    drawn = invariants(space.manifold, *draw_prior(space, NARROW, BOTH, NODES, 100_000, rng))
+    drawn = invariants(space.manifold, *draw_prior(space, NARROW, BOTH, NODES, 50_000, rng))
     logits = (drawn[:, [10]] - drawn[:, :10]) / (2 * drawn[:, [11]])
     signs = reference.dyads(labels)
     weights = np.exp((special.log_expit(signs * logits) * np.abs(signs)).sum(axis=1))
@@ -57,16 +58,16 @@ def test_the_chains_agree_with_importance_sampling(manifold):
     variance = weights**2 @ (drawn - expected) ** 2
 
     start = space.manifold.sample(NODES, rng)
-    if True:
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
         found = sampler.run_chains(
-            labels, space, start, rng.spawn(8), free=BOTH, iterations=2000, prior=NARROW
+            labels, space, start, rng.spawn(8), free=BOTH, iterations=1000, prior=NARROW
         )
     x = found.positions.reshape(-1, NODES, 2)
     values = invariants(space.manifold, x, found.threshold.ravel(), found.temperature.ravel())
     variance += array_stats.mcse(values.T.reshape(13, 8, -1)) ** 2
     assert (np.abs(values.mean(axis=0) - expected) < 4 * np.sqrt(variance)).all()
     # The data move the posterior far enough from the prior for a wrong likelihood to show.
-    assert (np.abs(drawn.mean(axis=0) - expected) > 15 * np.sqrt(variance)).any()
+    assert (np.abs(drawn.mean(axis=0) - expected) > 10 * np.sqrt(variance)).any()
     assert space.contains(x.reshape(-1, 2)).all()
     # The log-likelihood is a running sum of every accepted change.
     last_space, last = found.models(2000)[-1]

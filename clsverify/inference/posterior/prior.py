@@ -66,7 +66,7 @@ class Prior(NamedTuple):
     log_shape: tuple[float, float] = (0.0, 1.0)
     depth: tuple[float, float] = (5.0, 10.0)
     clustering: tuple[float, float] = (0.0, 2.0)
-    log_spread: tuple[float, float] = (-1.5, 0.5)
+    log_spread: tuple[float, float] = (-0.8, 0.7)
     log_odds: tuple[float, float] = (0.0, 20.0)
     log_temperature: tuple[float, float] = (-0.7, 1.0)
 
