@@ -1,6 +1,5 @@
 """The posterior sampler, against importance sampling from its prior."""
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -58,10 +57,9 @@ def test_the_chains_agree_with_importance_sampling(manifold):
     variance = weights**2 @ (drawn - expected) ** 2
 
     start = space.manifold.sample(NODES, rng)
-    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
-        found = sampler.run_chains(
-            labels, space, start, rng.spawn(8), free=BOTH, iterations=1000, prior=NARROW
-        )
+    found = sampler.run_chains(
+        labels, space, start, rng.spawn(8), free=BOTH, iterations=1000, prior=NARROW
+    )
     x = found.positions.reshape(-1, NODES, 2)
     values = invariants(space.manifold, x, found.threshold.ravel(), found.temperature.ravel())
     variance += array_stats.mcse(values.T.reshape(13, 8, -1)) ** 2

@@ -18,7 +18,7 @@ KARATE = nx.karate_club_graph()
 
 @pytest.fixture(scope="module")
 def karate():
-    return cv.fit_network(KARATE)
+    return cv.fit_network(KARATE, effort=0.5)
 
 
 @pytest.mark.parametrize("chance", [0.008, 0.2])

@@ -72,7 +72,19 @@ def test_other_options_get_a_folder_and_a_sweep_of_their_own(club, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     written = []
     for seed in (0, 1, 0):
-        assert main(["fit", str(club), "--bootstrap=0", "--iterations=0", f"--seed={seed}"]) == 0
+        assert (
+            main(
+                [
+                    "fit",
+                    str(club),
+                    "--bootstrap=0",
+                    "--iterations=0",
+                    "--effort=0.1",
+                    f"--seed={seed}",
+                ]
+            )
+            == 0
+        )
         written.append((tmp_path / "results" / "club-euclidean" / "fit.json").read_bytes())
     seeds = {path.name: cv.load_fit(path).seed for path in tmp_path.glob("results/*")}
     assert seeds == {"club-euclidean": 0, "club-euclidean-2": 1}

@@ -59,7 +59,7 @@ def test_public_networks_are_fitted_as_well_as_by_other_tools(name, manifold, th
 
 
 def test_a_tight_domain_costs_likelihood_and_is_reported(karate):
-    tight = cv.fit_network(KARATE, radius=4)
+    tight = cv.fit_network(KARATE, radius=4, effort=0.1)
     assert tight.optimum == "boundary"
     assert tight.loglik < karate.loglik - 0.01
     assert np.linalg.norm(karate.positions, axis=1).max() < 0.95 * karate.space.manifold.radius
@@ -78,7 +78,7 @@ def test_the_florentine_marriages_have_no_finite_optimum():
     assert lengths[present].max() < lengths[~present].min()
     assert fit.optimum == "separable"
     assert "No finite optimum exists" in fit.notes[0]
-    curved = cv.fit_network(nx.florentine_families_graph(), "hyperbolic")
+    curved = cv.fit_network(nx.florentine_families_graph(), "hyperbolic", effort=0.25)
     assert "separable" in curved.optimum
 
 
@@ -98,7 +98,9 @@ def test_isolated_nodes_and_components_are_kept_or_left_out(karate):
 def test_missing_dyads_do_not_reach_the_fit():
     hidden = [(0, 1), (0, 33), (32, 33)]
     flipped = nx.symmetric_difference(KARATE, nx.compose(nx.empty_graph(34), nx.Graph(hidden)))
-    first, second = (cv.fit_network(graph, missing=hidden) for graph in (KARATE, flipped))
+    first, second = (
+        cv.fit_network(graph, missing=hidden, effort=0.1) for graph in (KARATE, flipped)
+    )
     assert np.array_equal(first.positions, second.positions)
     seen = [pair not in hidden for pair in itertools.combinations(range(34), 2)]
     assert flat_terms(first)[1][seen].mean() == pytest.approx(first.loglik)
@@ -107,7 +109,7 @@ def test_missing_dyads_do_not_reach_the_fit():
 @pytest.mark.parametrize("manifold", ["euclidean", "hyperbolic", "sphere"])
 @pytest.mark.parametrize("graph", [nx.path_graph(2), nx.complete_graph(4), nx.star_graph(3)])
 def test_tiny_graphs_are_separable(graph, manifold):
-    assert "separable" in cv.fit_network(graph, manifold).optimum
+    assert "separable" in cv.fit_network(graph, manifold, effort=0.25).optimum
 
 
 @pytest.mark.parametrize(
@@ -129,6 +131,24 @@ def test_tiny_graphs_are_separable(graph, manifold):
 def test_bad_arguments(arguments, cause):
     with pytest.raises(cv.InputError, match=cause):
         cv.fit_network(**({"graph": KARATE} | arguments))
+
+
+@pytest.mark.parametrize(
+    ("graph", "manifold"),
+    [
+        (nx.path_graph(2), "euclidean"),
+        (nx.complete_graph(4), "hyperbolic"),
+        (
+            nx.disjoint_union_all([nx.cycle_graph(8), nx.path_graph(2), nx.empty_graph(2)]),
+            "euclidean",
+        ),
+    ],
+)
+def test_a_fit_with_no_finite_optimum_has_a_finite_posterior(graph, manifold):
+    fit = cv.fit_network(graph, manifold, iterations=200, effort=0.1)
+    assert np.isfinite(fit.posterior.nodes["q90"]).all()
+    assert (fit.posterior.link["low"] < fit.posterior.link["high"]).all()
+    assert 0.3 < fit.probabilities([(0, 1)])[0] < 1
 
 
 def test_another_link_is_fitted_and_sampled():

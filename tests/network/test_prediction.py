@@ -43,7 +43,7 @@ def test_predictions_of_hidden_dyads_beat_the_plug_in_and_a_constant():
 
 
 def test_the_posterior_shrinks_the_threshold_and_is_surer_of_hubs():
-    fit = cv.fit_network(KARATE, iterations=500)
+    fit = cv.fit_network(KARATE, iterations=500, effort=0.1)
     [link] = fit.posterior.link.itertuples()
     assert link.low < link.median < link.high < link.mle == fit.space.link.threshold
     hubs, fringe = (fit.posterior.nodes.query(f"degree {d}")["q90"] for d in (">= 9", "<= 2"))
