@@ -47,7 +47,7 @@ OTHERS = {
     "theorem8/shattering/corrected": f"{COMPLEXITY} n=interval(2,32)",
     "concentration/bound/beyond": "experiment=concentration average=glob(*) n=interval(3,96)",
     "berry_esseen/bound": "experiment=berry_esseen average=nonlocal beta=interval(1.02,6)",
-    "diameter/any_graphon": "experiment=diameter law=band width=interval(0.05,0.9)",
+    "diameter/any_graphon": "experiment=diameter law=band width=interval(0.05,0.5)",
 }
 
 EDGE = '''

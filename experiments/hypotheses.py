@@ -127,7 +127,7 @@ def wilks_slope(rows: pd.DataFrame) -> pd.Series:
     return informed.map({True: -1.0})
 
 
-AT_EACH_SIZE = {
+AT_EACH_SIZE: dict[str, Any] = {
     "the space is ∞-homogeneous, or a ball of such a space": homogeneous_manifold,
     "the link is smooth and injective": smooth_link,
 }

@@ -106,10 +106,11 @@ def falsify(arguments: argparse.Namespace) -> int:
     replicates = _winner_replicates(winner, (1 - SEARCHING) * arguments.budget)
     if "replicates" in asked.axes:
         replicates = at_least("replicates", asked.axes["replicates"], 1)
+    unsized = prepare(kept).design
     grid = [
-        *_case_words(winner.case, schema, prepare(kept).design),
+        *_case_words(winner.case, schema, unsized),
         f"seed={design.seeds[0] + FRESH_SEED}",
-        *_block_words(check, prepare(kept).design, replicates),
+        *_block_words(check, unsized, replicates),
     ]
     print(f"The smallest margin, {winner.margin:.3g}, is at {_searched_text(winner.case, space)}.")
     return _judge_winner(prepare([*kept, *grid]), check, out, arguments)
@@ -126,7 +127,9 @@ def _interval_ends(word: str) -> tuple[float, float] | None:
         sweep = OverridesParser.create().parse_overrides([word])[0].value()
     except HydraException as error:
         raise InputError(f"cannot read {word!r}: write 'key=interval(low,high)'") from error
-    return (sweep.start, sweep.end) if isinstance(sweep, IntervalSweep) else None
+    if not isinstance(sweep, IntervalSweep) or sweep.start is None or sweep.end is None:
+        return None
+    return sweep.start, sweep.end
 
 
 def _label(check: Check) -> str:

@@ -84,7 +84,8 @@ def construct(
 
     span = SPAN * space.link.threshold
     level = shared_part(span, np.linspace(0, 1, n))
-    rows, taken = [], np.empty(0)
+    rows: list[np.ndarray] = []
+    taken = np.empty(0)
     while len(rows) < patterns:
         shape = np.r_[0, np.cumsum(rng.uniform(1 - JITTER, 1 + JITTER, n - 1))]
         shape /= shape[-1]
@@ -107,9 +108,8 @@ def construct(
     order = np.argsort(distances, axis=None)
     centres = distances.ravel()[order]
     gaps = np.diff(np.r_[0, centres, np.inf])
-    widths = np.empty(distances.size)
-    widths[order] = np.minimum(gaps[:-1], gaps[1:]) / 2
-    widths = widths.reshape(distances.shape)
+    widths = np.empty_like(distances)
+    widths.flat[order] = np.minimum(gaps[:-1], gaps[1:]) / 2
     signs = rng.choice([-1, 1], (patterns, len(graphs)))
     heights = np.zeros_like(distances)
     for pattern, sign in enumerate(signs):

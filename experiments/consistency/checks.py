@@ -75,8 +75,10 @@ def _corrected_bound(rows: pd.DataFrame) -> pd.Series:
     return pd.Series(bounds, index=rows.index)
 
 
-_OVER_CONFIGURATIONS = {"the supremum is over configurations": "gamma != 'saturated'"}
-_MAXIMUM = {
+_OVER_CONFIGURATIONS: dict[str, Any] = {
+    "the supremum is over configurations": "gamma != 'saturated'"
+}
+_MAXIMUM: dict[str, Any] = {
     "the estimator maximises the likelihood": _seeks_maximum,
     "the fit is at least as likely as the truth": "loglik_fit >= loglik_true",
 }

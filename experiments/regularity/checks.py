@@ -51,8 +51,8 @@ def _decide_logit_bound(rows: pd.DataFrame) -> cv.Finding:
         f"v_n is of order n^{power:g}·ln n; v_n/√n is {ratios.iloc[0]:.3g} at n = "
         f"{ratios.index[0]} and {ratios.iloc[-1]:.3g} at n = {ratios.index[-1]}"
     )
-    verdict = "supported" if power < 0.5 else "refuted"
-    return cv.Finding(verdict, evidence, float(cv.relative_gap(power, 0.5)))  # type: ignore[arg-type]
+    margin = float(cv.relative_gap(power, 0.5))
+    return cv.Finding("supported" if power < 0.5 else "refuted", evidence, margin)
 
 
 _logit_rule = cv.Rule(

@@ -39,7 +39,10 @@ def _plot_slopes(ax: "Axes", rows: pd.DataFrame, exponent: str, regular: str) ->
     for y, part in table.groupby("y", sort=False):
         margins = part["high"] - part["slope"]
         ax.errorbar(part[exponent], part["slope"], margins, elinewidth=0.7, **SLOPES[y])
-    predicted = gamma_slope(rows).groupby(rows[exponent]).mean().dropna()
+    # The prediction has a corner at 1, which the grid may miss.
+    values = np.union1d(rows[exponent], np.clip(1, rows[exponent].min(), rows[exponent].max()))
+    models = pd.DataFrame([rows.iloc[0]] * len(values), index=values).assign(**{exponent: values})
+    predicted = gamma_slope(models).dropna()
     if len(predicted):
         ax.plot(predicted, color="C1", ls="--", label=r"$\Gamma_n$ as $n \to \infty$, predicted")
     ax.axhline(0, color="k", linewidth=0.5)
@@ -102,7 +105,7 @@ def draw_domain(figure: "Figure", rows: pd.DataFrame) -> pd.DataFrame:
             color = "C1" if link == "logistic" else "C0"
             band = plot_band(ax, series, "search_radius", color, f"{link} link")
             tables.append(band.assign(link=link, manifold=cell["manifold"].iloc[0]))
-        cv.log_axes(ax, rows["search_radius"])
+        cv.log_axes(ax, cell["search_radius"])
         ax.set_xlabel("radius of the domain")
     figure.axes[0].set_ylabel(r"$\Gamma_n$ (nats per dyad)")
     cv.legend_below(figure)
