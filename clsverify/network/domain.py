@@ -20,10 +20,18 @@ from .graph import Network
 UNIT_TEMPERATURE = 0.5
 """Where the scale is free it is fixed by this temperature, at which λ = threshold − distance."""
 
-_SMALL = 256
-_SMALL_STARTS = 8
+_SMALL, _MEDIUM, _LARGE = 256, 1536, 10_000
+"""Nodes. Small and medium networks use the dense kernel; a large one gets a single start."""
+_SMALL_STARTS, _MEDIUM_STARTS = 8, 4
+"""Enough for the best of them to vary little with the seed, on the networks of the benchmark."""
+_FIRST_SWEEPS, _SWEEPS, _FEWEST_SWEEPS = 80, 400, 20
+"""Of Metropolis annealing: for each start, for the best start, and the fewest that can cool."""
+_SWEPT_NODES = 800_000
+"""Nodes times sweeps, which bounds the cost of annealing a large network."""
+_HOT = 4.0
+"""The best start is annealed from this temperature, at which whole clusters can still move."""
 _HOPS, _HOPS_UP_TO = 1200, 100
-_TWO_STARTS_UP_TO = 10_000
+"""Trials of basin hopping. Beyond so many nodes each costs more and gains less, so they dwindle."""
 _MOST_WIDENINGS = 8
 _ONLY_CLIMB, _FEW_JUMPS = 0.0, 0.1
 _QUICK_RADIUS = 18.5
@@ -86,6 +94,9 @@ def fit_geometry(
 ) -> Fit:
     """The fit of positions, threshold and temperature; in a chosen domain, unless given one."""
     space = first_space(network, manifold, dim, link)
+    if network.nodes > _MEDIUM and space.manifold.curvature in (-1, 0):
+        # A sparse start takes only the room that it needs, and widening would cost as much again.
+        space = _with_radius(space, _wider(space.manifold))
     if radius is not None:
         _with_radius(space, radius).manifold.validate()
         # The search starts tight all the same: it loses its way in a wide domain.
@@ -93,15 +104,19 @@ def fit_geometry(
         space = space if grows else _with_radius(space, radius)
     fitter = _Fitter(network, space, radius, progress)
     n = network.nodes
-    seeds = np.random.SeedSequence(seed).generate_state(_start_count(n, effort) + 1).tolist()
-    finds = [fitter.from_scratch(each, effort * _scale_of_effort(n)) for each in seeds[1:]]
+    seeds = np.random.SeedSequence(seed).generate_state(_start_count(n, space, effort)).tolist()
+    finds = [fitter.from_scratch(each, number, effort) for number, each in enumerate(seeds)]
     best = max(finds, key=lambda found: found.loglik)
     gaps = tuple((best.loglik - found.loglik) * network.dyads / n for found in finds)
-    hops = int(effort * _HOPS * min(1, (_HOPS_UP_TO / n) ** 2))
-    if hops and (space.manifold.curvature, dim) == (-1, 2) and not separation(network, best):
-        wide = _with_radius(best.space, radius or space.manifold.max_radius)
-        hopped = fitter.search(wide, best.positions, seeds[0], _ONLY_CLIMB, hops)
-        best = max(best, hopped, key=lambda found: found.loglik)
+    if space.manifold.curvature == -1:
+        sweeps = int(effort * min(_SWEEPS, _SWEPT_NODES / n))
+        # Twice, since the link is held while the nodes are annealed.
+        for each in seeds[:2]:
+            best = fitter.annealed(
+                best, each, SearchOptions(sweeps=sweeps, metropolis_temperature=_HOT)
+            )
+        hops = int(effort * _HOPS * min(1, (_HOPS_UP_TO / n) ** 3))
+        best = fitter.annealed(best, seed, SearchOptions(hops=hops))
     best = best._replace(evaluations=fitter.evaluations, start_gaps=gaps)
     if radius is not None:
         return best._replace(space=_with_radius(best.space, radius))
@@ -126,19 +141,42 @@ class _Fitter:
         self.free = ("threshold", "temperature") if self.resizes else free_parameters(space)
         self.evaluations = 0
 
-    def from_scratch(self, seed: int, effort: float) -> Fit:
+    def from_scratch(self, seed: int, number: int, effort: float) -> Fit:
         """One independent start: a blind search in the tight domain, which is then widened."""
-        best = self._widened(self.search(self.space, None, seed, effort))
+        n, is_hyperbolic = self.network.nodes, self.space.manifold.curvature == -1
+        # Real networks are seldom spread evenly, as the sparse starts take them to be.
+        spectral_up_to = _MEDIUM if number % 2 else SearchOptions.sparse_nodes
+        options = SearchOptions(always_global=True, sparse_nodes=spectral_up_to)
+        share = min(1, _SMALL / n)
+        if is_hyperbolic and n > _SMALL:
+            options, share = dataclasses.replace(options, always_global=False), 0
+        effort_now = max(effort * share, options.least_effort)
+        best = self._widened(self.search(self.space, None, seed, effort_now, options))
+        if is_hyperbolic and n <= _MEDIUM:
+            return self.annealed(best, seed, SearchOptions(sweeps=int(effort * _FIRST_SWEEPS)))
         # With more room, single nodes may gain by jumping; but the search can also lose its way.
         has_grown = best.space.manifold != self.space.manifold
-        if self.network.nodes <= _SMALL and has_grown and not separation(self.network, best):
-            again = self.search(best.space, best.positions, seed, _FEW_JUMPS * effort)
+        if n <= _SMALL and has_grown and not separation(self.network, best):
+            again = self.search(best.space, best.positions, seed, _FEW_JUMPS, options)
             if again.loglik > best.loglik:
                 return self._widened(again)
         return best
 
+    def annealed(self, best: Fit, seed: int, options: SearchOptions) -> Fit:
+        """The better of ``best`` and its annealing, with these options, in the widest domain."""
+        if not (options.sweeps >= _FEWEST_SWEEPS or options.hops) or separation(self.network, best):
+            return best
+        wide = _with_radius(best.space, self.radius or best.space.manifold.max_radius)
+        found = self.search(wide, best.positions, seed, _ONLY_CLIMB, options)
+        return max(best, found, key=lambda each: each.loglik)
+
     def search(
-        self, space: LatentSpace, start: np.ndarray | None, seed: int, effort: float, hops: int = 0
+        self,
+        space: LatentSpace,
+        start: np.ndarray | None,
+        seed: int,
+        effort: float,
+        options: SearchOptions | None = None,
     ) -> Fit:
         network, stage = self.network, "searching" if start is None else "refining"
 
@@ -156,14 +194,16 @@ class _Fitter:
             free=self.free,
             effort=effort,
             progress=report,
-            options=SearchOptions(always_global=True, hops=hops),
+            options=options,
         )
         self.evaluations += found.evaluations
         return found
 
     def _widened(self, best: Fit) -> Fit:
         network, manifold = self.network, best.space.manifold
-        for _ in range(_MOST_WIDENINGS if manifold.curvature in (-1, 0) else 0):
+        if manifold.curvature not in (-1, 0) or (network.nodes > _LARGE and not self.radius):
+            return best
+        for _ in range(_MOST_WIDENINGS):
             manifold = best.space.manifold
             wider = min(_wider(manifold), self.radius or math.inf)
             if wider == manifold.radius or not on_boundary(manifold, best.positions, 0.95).any():
@@ -176,15 +216,13 @@ class _Fitter:
         return best
 
 
-def _start_count(n: int, effort: float) -> int:
+def _start_count(n: int, space: LatentSpace, effort: float) -> int:
     """Independent starts matter most, and cost least, on a small network."""
-    if n > _TWO_STARTS_UP_TO:
-        return math.ceil(effort)
-    return math.ceil(effort * (_SMALL_STARTS if n <= _SMALL else 2))
-
-
-def _scale_of_effort(n: int) -> float:
-    return 1.0 if n <= _SMALL else max(_SMALL / n, 0.05)
+    if n <= _SMALL:
+        return math.ceil(effort * _SMALL_STARTS)
+    if n <= _MEDIUM and space.manifold.curvature == -1:
+        return math.ceil(effort * _MEDIUM_STARTS)
+    return math.ceil(effort * (2 if n <= _LARGE else 1))
 
 
 def _wider(manifold: Manifold) -> float:
@@ -227,7 +265,7 @@ def _in_units(found: Fit) -> Fit:
 
 def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> Fit:
     """The blind fit of positions and link, in a domain that was fitted before."""
-    effort *= min(1, _scale_of_effort(network.nodes))
+    effort = max(effort * min(1, _SMALL / network.nodes), SearchOptions.least_effort)
     search = functools.partial(
         fit,
         network.adjacency,

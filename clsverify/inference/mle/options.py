@@ -129,7 +129,12 @@ class SearchOptions:
         (0.08, 1.0, 0.2),
     )
     unfolding_evaluations: int = 150
+    two_routes_nodes: int = 20_000
     sparse_start_nodes: int = 1500
+    sweeps: int = 0
+    metropolis_temperature: float = 2.0
+    jump_share: float = 0.6
+    moving_share: float = 0.6
     hops: int = 0
     hopping_temperature: float = 4.0
     hopping_evaluations: int = 22
@@ -144,7 +149,8 @@ class SearchOptions:
 
     oversampling: float = 30.0
     last_oversampling: float = 100.0
-    stalled_samples: int = 3
+    stalled_samples: int = 2
+    lasting_share: float = 0.25
     scoring_oversampling: float = 60.0
     sampled_dyads: float = 120.0
     steps_per_sample: int = 12

@@ -30,17 +30,20 @@ class SparseSearch(Search):
         run = Run(method, objective, start, settings, self.build)
         is_last = objective.smoothing < self.slight_smoothing
         oversampling = options.last_oversampling if is_last else options.oversampling
-        record, stalls = -np.inf, 0
+        record, gain, stalls = Optimum(start, -np.inf, True), 0.0, 0
         while run.state.evaluations < evaluations:
             run.state = run.state.resumed()
             parts = self._sample(run.state.trial, oversampling)
             # Only this first value is unbiased: the steps then fit the sample's noise too.
-            fresh, gain, steps = run.step(parts), 0.0, 1
+            fresh = run.step(parts)
             self.count(1)
-            stalls = stalls + 1 if fresh < record + options.rough_tolerance * n else 0
-            record = max(record, fresh)
+            wanted = max(options.rough_tolerance * n, options.lasting_share * gain)
+            stalls = stalls + 1 if fresh < record.value + wanted else 0
+            if fresh > record.value:
+                record = Optimum(run.outcome()[0], fresh, True)
             if method is LBFGS and stalls == options.stalled_samples:
-                return Optimum(run.outcome()[0], fresh, True)
+                return record
+            gain, steps = 0.0, 1
             while not run.state.converged and run.state.evaluations < evaluations:
                 is_stale = method is not LBFGS or gain > options.stale_gain * n
                 if is_stale and steps >= options.steps_per_sample:

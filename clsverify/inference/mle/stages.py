@@ -8,6 +8,7 @@ from scipy import special
 
 from ...models.links import Link
 from .dense_search import DenseSearch
+from .metropolis import metropolis_sweep
 from .objective import Variables
 from .search import Optimum, Search
 from .sectors import rearranged_sectors
@@ -159,6 +160,18 @@ def anneal_and_cross(
     worse, best = sorted((best, found), key=lambda optimum: optimum.value)
     crossed, gain = search.crossover(best.at, worse.at, slight)
     return better(best, search.climb(crossed, slight)) if gain else best
+
+
+def metropolis_annealing(search: Search, best: Optimum, sweeps: int) -> Optimum:
+    """Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983) by single nodes' steps and jumps.
+
+    Far out in hyperbolic space it succeeds where Langevin dynamics only scatter the nodes.
+    """
+    options, at = search.options, best.at
+    for temperature in np.linspace(options.metropolis_temperature, 0, sweeps):
+        at = metropolis_sweep(search, at, temperature)
+    found = search.climb(at, search.slight_smoothing)
+    return better(best, relocation(search, found, options.restart_relocation_rounds))
 
 
 def basin_hopping(search: Search, best: Optimum, trials: int) -> Optimum:

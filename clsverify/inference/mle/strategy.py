@@ -51,11 +51,11 @@ class Strategy:
         if self.effort < options.least_effort:
             return self._last_stages(start)
         soft = stages.softened(search, start, options.soft_temperature)
-        best = self._record("continuation", stages.continuation(search, soft))
         others = (other._replace(link=soft.link) for other in starts)
         if search.is_sparse:
-            best = self._sparse_search(best, soft, others)
+            best = self._sparse_search(soft, others)
         else:
+            best = self._record("continuation", stages.continuation(search, soft))
             best = stages.relocation(search, best, options.relocation_rounds)
             search.start_values.append(self._record("relocation", best).value)
         if not search.is_sparse or (options.always_global and search.dyads.n <= ONE_PART_UP_TO):
@@ -65,29 +65,32 @@ class Strategy:
         return self._last_stages(best.at)
 
     def _last_stages(self, at: Variables) -> Optimum:
-        search, manifold = self.search, self.search.space.manifold
-        if (
-            self.options.hops
-            and (manifold.curvature, manifold.dim) == (-1, 2)
-            and search.dyads.n > 3
-        ):
-            best = stages.basin_hopping(
-                search, search.climb(at, search.slight_smoothing), self.options.hops
-            )
-            at = self._record("basin_hopping", best).at
+        search, options, manifold = self.search, self.options, self.search.space.manifold
+        if options.sweeps:
+            best = search.climb(at, search.slight_smoothing)
+            best = stages.metropolis_annealing(search, best, options.sweeps)
+            at = self._record("metropolis_annealing", best).at
+        is_disc = manifold.curvature == -1 and manifold.dim == 2
+        if options.hops and is_disc and search.dyads.n > 3:
+            best = search.climb(at, search.slight_smoothing)
+            at = self._record("basin_hopping", stages.basin_hopping(search, best, options.hops)).at
         return self._record("last_climb", stages.last_climb(search, at))
 
-    def _sparse_search(
-        self, best: Optimum, start: Variables, starts: Iterator[Variables]
-    ) -> Optimum:
-        """Annealing loses a large sparse graph's order, so only other routes are tried."""
+    def _sparse_search(self, start: Variables, starts: Iterator[Variables]) -> Optimum:
+        """Langevin dynamics would lose a sparse graph's order, so only other routes are tried."""
         search, options, n = self.search, self.options, self.search.dyads.n
+        can_unfold = search.space.manifold.curvature != -1 and search.space.link.is_affine
+        routes = [stages.continuation, stages.unfolding] if can_unfold else [stages.continuation]
+        # A start that is less likely than a constant probability is tangled.
+        if can_unfold and search.value(start, search.coarse_smoothing) < self.null:
+            routes.reverse()
+        route = routes[0]
+        best = self._record(route.__name__, route(search, start))
         is_rugged = search.relocation_gain > options.rugged_gain
-        route = stages.continuation
-        if is_rugged and search.space.manifold.curvature != -1 and search.space.link.is_affine:
-            unfolded = stages.unfolding(search, start)
-            route = stages.unfolding if unfolded.value > best.value else route
-            best = self._record("unfolding", stages.better(best, unfolded))
+        if is_rugged and len(routes) > 1 and n <= options.two_routes_nodes:
+            found = routes[1](search, start)
+            route = routes[1] if found.value > best.value else route
+            best = self._record(routes[1].__name__, stages.better(best, found))
         search.start_values.append(best.value)
         count = int(self.effort * options.sparse_start_nodes / n) if is_rugged else 1
         for other in itertools.islice(starts, max(count, options.least_starts) - 1):
@@ -95,7 +98,7 @@ class Strategy:
             search.start_values.append(found.value)
             best = stages.better(best, found)
         self._record("multistart", best)
-        rounds = options.annealed_relocation_rounds
+        rounds = options.annealed_relocation_rounds if n <= ONE_PART_UP_TO else 1
         return self._record("relocation", stages.relocation(search, best, rounds))
 
     def _global_search(self, best: Optimum, starts: Iterator[Variables]) -> Optimum:
