@@ -57,7 +57,7 @@ def measure_name(measure: Measure) -> str:
     """A measure in words."""
     if callable(measure):
         return getattr(measure, "__name__", "measure").strip("_<>").replace("_", " ")
-    return str(measure)
+    return f"{measure:g}" if isinstance(measure, float) else str(measure)
 
 
 def key_columns(rows: pd.DataFrame) -> list[str]:
