@@ -12,6 +12,8 @@ from ..geometry.manifold import Manifold, unit_rows
 from ..geometry.positions import on_boundary, project
 from ..inference.mle.estimator import Fit, fit
 from ..inference.mle.options import SearchOptions
+from ..inference.mle.starts.components import largest_component
+from ..inference.mle.starts.paths import hop_counts
 from ..models.links import Link, Logistic
 from ..models.space import LatentSpace
 from .existence import separation
@@ -32,6 +34,12 @@ _HOT = 4.0
 """The best start is annealed from this temperature, at which whole clusters can still move."""
 _HOPS, _HOPS_UP_TO = 1200, 100
 """Trials of basin hopping. Beyond so many nodes each costs more and gains less, so they dwindle."""
+_LONG_PATHS = 2.0
+"""Times log₂ n. A tree of branching 2 has about this diameter."""
+_NEARLY_FLAT = 0.5
+"""A radius within which hyperbolic distances are Euclidean to about 4%."""
+_NEGLIGIBLE = 0.01
+"""Nats a node. A separable layout is widened until its log-likelihood is this near 0."""
 _MOST_WIDENINGS = 8
 _ONLY_CLIMB, _FEW_JUMPS = 0.0, 0.1
 _QUICK_RADIUS = 18.5
@@ -106,6 +114,13 @@ def fit_geometry(
     n = network.nodes
     seeds = np.random.SeedSequence(seed).generate_state(_start_count(n, space, effort)).tolist()
     finds = [fitter.from_scratch(each, number, effort) for number, each in enumerate(seeds)]
+    if (
+        space.manifold.curvature == -1
+        and link in ("logistic", Logistic)
+        and _has_long_paths(network)
+    ):
+        flat = fit_geometry(network, "euclidean", dim, seed=seed, effort=effort, progress=progress)
+        finds.append(fitter.from_flat(flat, seed))
     best = max(finds, key=lambda found: found.loglik)
     gaps = tuple((best.loglik - found.loglik) * network.dyads / n for found in finds)
     if space.manifold.curvature == -1:
@@ -162,6 +177,12 @@ class _Fitter:
                 return self._widened(again)
         return best
 
+    def from_flat(self, flat: Fit, seed: int) -> Fit:
+        """A Euclidean fit, shrunk to where hyperbolic space is nearly flat, and climbed."""
+        factor = min(_NEARLY_FLAT, self.space.manifold.radius) / flat.space.manifold.radius
+        space = dataclasses.replace(self.space, link=_scaled(flat.space.link, factor))
+        return self.search(space, factor * flat.positions, seed, _ONLY_CLIMB)
+
     def annealed(self, best: Fit, seed: int, options: SearchOptions) -> Fit:
         """The better of ``best`` and its annealing, with these options, in the widest domain."""
         if not (options.sweeps >= _FEWEST_SWEEPS or options.hops) or separation(self.network, best):
@@ -211,9 +232,23 @@ class _Fitter:
             before = best.loglik
             best = self.search(_with_radius(best.space, wider), best.positions, 0, _ONLY_CLIMB)
             slight = (best.loglik - before) * network.dyads < max(0.05, 1e-3 * network.nodes)
-            if slight or separation(network, best) == "separable":
+            is_perfect = -best.loglik * network.dyads < _NEGLIGIBLE * network.nodes
+            if slight or is_perfect:
                 break
         return best
+
+
+def _has_long_paths(network: Network) -> bool:
+    """Whether it is no small world, as a lattice or a road map is not."""
+    largest = largest_component(network.adjacency)[1]
+    return bool(hop_counts(largest, 0).max() > _LONG_PATHS * math.log2(largest.shape[0]))
+
+
+def _scaled(link: Link, factor: float) -> Link:
+    """The logistic link that gives the same model when all lengths are multiplied by a factor."""
+    return dataclasses.replace(
+        link, threshold=factor * link.threshold, temperature=factor * link.temperature
+    )
 
 
 def _start_count(n: int, space: LatentSpace, effort: float) -> int:
@@ -253,11 +288,8 @@ def _reach(x: np.ndarray) -> float:
 
 def _in_units(found: Fit) -> Fit:
     """The same model on a sphere of the size at which the temperature is the unit one."""
-    link = found.space.link
-    factor = UNIT_TEMPERATURE / link.temperature
-    link = dataclasses.replace(
-        link, threshold=factor * link.threshold, temperature=UNIT_TEMPERATURE
-    )
+    factor = UNIT_TEMPERATURE / found.space.link.temperature
+    link = dataclasses.replace(_scaled(found.space.link, factor), temperature=UNIT_TEMPERATURE)
     space = _with_radius(found.space, factor * found.space.manifold.radius)
     positions = project(space.manifold, factor * found.positions)
     return found._replace(positions=positions, space=dataclasses.replace(space, link=link))

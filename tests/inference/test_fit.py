@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 
 import networkx as nx
 import numpy as np
@@ -9,9 +10,10 @@ from reference import MANIFOLDS, draw
 from scipy import optimize, sparse, special, stats
 
 import clsverify as cv
-from clsverify.inference.mle import driver, strategy
+from clsverify.inference.mle import dense_kernel
 from clsverify.inference.mle.dyads import Dyads
 from clsverify.inference.mle.gibbs import gibbs_sweeps
+from clsverify.inference.mle.options import SearchOptions
 
 
 def nats(loglik, n):
@@ -156,16 +158,48 @@ def test_blind_fits_of_noisy_graphs_match_a_start_at_the_truth():
 def test_the_threaded_loop_of_large_graphs_finds_the_same_fit(monkeypatch):
     space, (_, adjacency) = draw("euclidean", 512)
     expected, seen = cv.fit(adjacency, space), []
-    monkeypatch.setattr(driver, "_THREADS_FROM", 0)
+    monkeypatch.setattr(dense_kernel, "ONE_PART_UP_TO", 0)
     fit = cv.fit(adjacency, space, progress=seen.append)
     assert nats(abs(fit.loglik - expected.loglik), 512) < 0.5
     assert seen == list(range(1, fit.evaluations + 1))
 
 
-def test_running_out_of_evaluations_is_reported(monkeypatch):
+def test_running_out_of_evaluations_is_reported():
     space, (_, adjacency) = draw("hyperbolic")
-    monkeypatch.setattr(strategy, "_LAST_BUDGET", 2)
-    assert not cv.fit(adjacency, space, effort=0).converged
+    assert not cv.fit(
+        adjacency, space, effort=0, options=SearchOptions(last_evaluations=2)
+    ).converged
+
+
+def test_the_stages_account_for_the_evaluations_and_the_likelihood():
+    space, (_, adjacency) = draw("hyperbolic", temperature=0.5)
+    fit = cv.fit(adjacency, space, options=SearchOptions(always_global=True))
+    names = [stage.name for stage in fit.stages]
+    assert names[0] == "continuation" and names[-1] == "last_climb" and "multistart" in names
+    assert sum(stage.evaluations for stage in fit.stages) == fit.evaluations
+    density = adjacency.sum() / (64 * 63)
+    constant = -special.entr([density, 1 - density]).sum()
+    gains = sum(stage.gain for stage in fit.stages)
+    assert gains == pytest.approx(nats(fit.loglik - constant, 64) / 64, abs=0.01)
+    assert len(fit.start_gaps) > 1 and min(fit.start_gaps) == 0
+
+
+def test_effort_is_only_a_budget():
+    space, (_, adjacency) = draw("euclidean", 128)
+    usual, lavish = (cv.fit(adjacency, space, effort=effort) for effort in (1, 5))
+    np.testing.assert_array_equal(usual.positions, lavish.positions)
+
+
+def test_every_option_is_documented():
+    for options in (SearchOptions, type(SearchOptions.ring)):
+        entries = " ".join(re.findall(r"^\s*([\w, ]+) : ", options.__doc__, re.MULTILINE))
+        assert set(re.findall(r"\w+", entries)) == set(options.__dataclass_fields__)
+
+
+def test_swapped_arguments_are_named():
+    space, (_, adjacency) = draw("euclidean")
+    with pytest.raises(cv.InputError, match="graph comes first"):
+        cv.fit(space, adjacency)
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from ..._jax.precision import float64
 from ..._jax.threads import single_blas_thread
 from ..._utils.arguments import check_count, check_positive, generator
-from ..._utils.errors import InputError
+from ..._utils.errors import Impossible, InputError
 from ...geometry.positions import as_positions, project
 from ...models.likelihood import mean_log_likelihood
+from ...models.links import Link
 from ...models.matrices import MAX_NODES
 from ...models.space import LatentSpace
 from .dense_kernel import ONE_PART_UP_TO
@@ -26,7 +27,8 @@ from .starts.choice import blind_starts
 from .starts.spectral import spectral_layouts
 from .strategy import Stage, Strategy
 
-_LINK_RANGES = {"threshold": (-1e6, 1e6), "temperature": (math.log(1e-3), math.log(1e3))}
+_MAX_THRESHOLD = 1e6
+_TEMPERATURE_RANGE = (1e-3, 1e3)
 
 
 class Fit(NamedTuple):
@@ -75,61 +77,119 @@ def fit(
     progress: Callable[[int], None] | None = None,
     options: SearchOptions | None = None,
 ) -> Fit:
-    """Maximise the likelihood over positions in the domain.
+    """Find the positions in the domain that maximise the likelihood of a graph.
 
-    ``adjacency`` is a simple graph, or a matrix of edge probabilities, which gives the
-    pseudo-coordinates that maximise ℓ̄. ``start`` replaces the spectral start. ``missing`` is a
-    symmetric mask of dyads to leave out. ``free`` names link parameters to fit as well:
-    ``"threshold"``, ``"temperature"`` (kept from 0.001 to 1000) or both. ``effort`` scales the
-    search for the best local optimum: below 0.05 the fit only climbs from its start, and above 1
-    it tries other starts even where it sees no sign of other optima. ``progress`` is called
-    with the evaluations so far.
+    The search sees the graph and the space, and nothing else. A sparse graph on a bundled manifold
+    takes time in proportion to its edges. docs/methods.md describes the stages.
+
+    Parameters
+    ----------
+    adjacency : matrix or networkx graph
+        A simple graph. A matrix of edge probabilities gives the pseudo-coordinates that maximise ℓ̄.
+    space : LatentSpace
+    seed : int
+    start : (n, dim) array, optional
+        Replaces the starts that are made from the graph.
+    missing : matrix, optional
+        A symmetric mask of dyads to leave out.
+    sides : (n,) booleans, optional
+        The two modes of a two-mode network. Only pairs across them are dyads.
+    free : collection of str
+        Link parameters to fit too: ``"threshold"``, ``"temperature"`` (kept from 0.001 to 1000) or
+        both.
+    effort : float
+        Multiplies the budget of the search for the best local optimum. Below 0.05 it pays only for
+        one climb from the start.
+    progress : callable, optional
+        Called with the number of evaluations so far.
+    options : SearchOptions, optional
+        Every tuned setting; see ``help(clsverify.inference.mle.options)``. No graph needs them.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> space = cv.LatentSpace.standard("euclidean", n=64)
+    >>> truth, graph = cv.simulate(space, n=64)
+    >>> found = cv.fit(graph, space)
+    >>> found.loglik > cv.log_likelihood(space, graph, truth)
+    True
+    >>> found.stages[0].name
+    'continuation'
     """
-    space.check_fittable()
+    _check_space(space)
     rng, free = generator(seed), [free] if isinstance(free, str) else free
     if effort != 0:
         check_positive("effort", effort, most=1000)
-    if unknown := set(free) - set(_LINK_RANGES):
+    if unknown := set(free) - {"threshold", "temperature"}:
         raise InputError(f"free may hold 'threshold' and 'temperature', not {sorted(unknown)}")
     dyads = Dyads(adjacency, missing, sides)
     link = np.array([space.link.threshold, math.log(space.link.temperature)])
-    limits = np.transpose(
-        [
-            _LINK_RANGES[key] if key in free else (x, x)
-            for key, x in zip(_LINK_RANGES, link, strict=True)
-        ]
-    )
+    limits = np.array([link, link])
+    if "threshold" in free:
+        limits[:, 0] = _least_threshold(space.link), _MAX_THRESHOLD
+    if "temperature" in free:
+        limits[:, 1] = np.log(_TEMPERATURE_RANGE)
     options = options or SearchOptions()
     kind = SparseSearch if _suits_sparse_kernel(dyads, space, options) else DenseSearch
     search = kind(dyads, space, limits, rng, progress, options)
-    link = np.clip(link, *limits)
+    link = np.clip(link, limits[0], limits[1])
     if start is None:
         starts = blind_starts(search, link)
     else:
         x = as_positions(space.manifold, start, dyads.n)
         starts = iter([Variables(search.enter_apart(x), link)])
     strategy = Strategy(search, effort)
-    peak = strategy.maximise(starts)
-    if free:
-        threshold, log_temperature = np.asarray(peak.at.link).tolist()
-        values = {"threshold": threshold, "temperature": math.exp(log_temperature)}
-        fitted = dataclasses.replace(space.link, **{key: values[key] for key in free})
-        space = dataclasses.replace(space, link=fitted)
-    x = search.leave(peak.at.points)
+    best = strategy.maximise(starts)
+    reached = search.space_at(best.at).link
+    fitted = dataclasses.replace(space.link, **{name: getattr(reached, name) for name in free})
+    space, x = dataclasses.replace(space, link=fitted), search.leave(best.at.points)
     loglik = mean_log_likelihood(space, dyads.weights, x, dyads.missing, dyads.sides)
     gaps = tuple((max(search.start_values) - value) / dyads.n for value in search.start_values)
-    return Fit(x, loglik, peak.converged, search.evaluations, space, tuple(strategy.stages), gaps)
+    return Fit(x, loglik, best.converged, search.evaluations, space, tuple(strategy.stages), gaps)
 
 
 @float64
 @single_blas_thread
 def spectral_fit(adjacency: Any, space: LatentSpace, *, seed: int = 0) -> Fit:
-    """The spectral layout from which `fit` starts, with no likelihood search."""
-    space.check_fittable()
+    """The spectral layout from which `fit` starts a dense graph, with no likelihood search.
+
+    Parameters
+    ----------
+    adjacency : matrix or networkx graph
+    space : LatentSpace
+    seed : int
+
+    Returns
+    -------
+    Fit
+    """
+    _check_space(space)
     dyads = Dyads(adjacency)
     layout = next(spectral_layouts(dyads, space.manifold, generator(seed)))
     x = project(space.manifold, layout)
     return Fit(x, mean_log_likelihood(space, dyads.weights, x), True, 0, space)
+
+
+def _check_space(space: LatentSpace) -> None:
+    if not isinstance(space, LatentSpace):
+        raise InputError(
+            f"the graph comes first and its LatentSpace second, but the second argument is a "
+            f"{type(space).__name__}"
+        )
+    space.check_fittable()
+
+
+def _least_threshold(link: Link) -> float:
+    """A link that refuses a negative threshold, as the bounded one does, keeps a positive one."""
+    try:
+        dataclasses.replace(link, threshold=-1.0).validate()
+    except Impossible:
+        return 1 / _MAX_THRESHOLD
+    return -_MAX_THRESHOLD
 
 
 def _suits_sparse_kernel(dyads: Dyads, space: LatentSpace, options: SearchOptions) -> bool:

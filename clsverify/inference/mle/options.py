@@ -5,18 +5,54 @@ import dataclasses
 
 @dataclasses.dataclass(frozen=True)
 class RingOptions:
+    """The multilevel ordering that starts a sparse graph in the hyperbolic plane.
+
+    Lengths are in nodes along the ring, and costs are the ln(1 + (length/scale)²) of edges.
+
+    Attributes
+    ----------
+    scale : float
+        Multiplies k·k′/(2·mean k), the length up to which an edge of these degrees is likely.
+    lone_edge : float
+        Added to the number of an edge's triangles, which measures how surely it is short.
+    unjoined_share : float
+        The share of clusters, those with the weakest ties, that wait for a later contraction.
+    cluster_spread : float
+        The share of two clusters' widths by which their edges' scales are widened.
+    rounds, last_rounds : int
+        Of jumps, drifts and arc moves: on a contracted level, and on the graph itself. More give
+        a better order, at a cost in proportion.
+    jumps, drifts, trials : int
+        In a round: jumps to a neighbour, steps to the neighbours' mean, and arc moves at each
+        length of segment.
+    least_jump_gain, jumping_share : float
+        A cluster jumps only for this gain, and with this probability, lest neighbours swap places.
+    drift_step, drifting_from : float, int
+        The share of a step to the mean that is taken, on levels of more than so many clusters.
+    longest_arc : float
+        The greatest mean number of segments in an arc.
+    segment_ratio : float
+        The factor between the lengths of segment at which arcs are moved.
+    temperature : float
+        Of the first arc move of a run, in units of cost. It falls to zero.
+    """
+
     scale: float = 1.5
     lone_edge: float = 0.3
     unjoined_share: float = 0.4
-    blur: float = 0.5
+    cluster_spread: float = 0.5
     rounds: int = 1
     last_rounds: int = 4
     jumps: int = 3
     drifts: int = 3
     trials: int = 40
-    longest_arc: float = 5
+    least_jump_gain: float = 0.5
+    jumping_share: float = 0.6
+    drift_step: float = 0.7
+    drifting_from: int = 20
+    longest_arc: float = 5.0
+    segment_ratio: float = 3.0
     temperature: float = 0.2
-    segment_ratio: float = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,11 +141,71 @@ class SearchOptions:
         The short Langevin annealing that frees the nodes from the candidate points after a run.
     noisy_strength, noisy_annealing_share : float, float
         The one long Langevin annealing that follows all those runs, and its share of the budget.
+    nudge : float
+        In units: how far coincident nodes of a start are moved, since no gradient would part them.
+    misfit_warming : float
+        A layout that fits better when ln T is raised by this is strained, as a folded one is, and
+        gets the whole budget.
+    always_global : bool
+        Give the global search its whole budget whatever the signs, as real networks need.
+
+    sparse_degree, sparse_density : float
+        A graph is *sparse* if its mean degree is below sparse_degree·√n, or its density below
+        sparse_density. The dense standard hyperbolic graph has about 2.5·√n.
+    sparse_nodes : int
+        Up to this size a sparse graph still begins with the cheaper spectral start.
+    pivots : int
+        The nodes from which path lengths are measured.
+    hop_jitter : float
+        In hops: noise that parts the nodes with equal path lengths.
+    share_inside : float
+        A layout from path lengths is shrunk until this share of it is in the domain.
+    ring : RingOptions
+        The start in the hyperbolic plane.
+    sparse_smoothings, sparse_climb_evaluations : tuple of float, int
+        A sparse graph's continuation: shares of the coarse smoothing, and the limit of each climb.
+    unfolding, unfolding_evaluations : tuple of (float, float, float), int
+        For each step of unfolding: the temperature in reaches, the share of the edges that its link
+        expects, and the smoothing in reaches. Then the limit of each climb.
+    two_routes_nodes : int
+        Up to this size a rugged sparse graph gets both plain continuation and unfolding.
+    sparse_start_nodes : int
+        A rugged sparse graph gets effort · sparse_start_nodes/n starts, and at least one.
+    offers, offer_spread, least_offer_gain : int, float, float
+        Relocation offers a sparse graph's node so many points, spread over this share of the reach
+        about its neighbours. An offer must gain this many nats, to clear a sampled score's noise.
+    edge_damping : float
+        Added to each edge's variance in the Fisher information of a sparse graph, so that a node
+        with next to no information does not step beyond its neighbours.
+
+    sweeps, metropolis_temperature : int, float
+        The sweeps of a final Metropolis annealing, and the temperature of the first. Simulated
+        graphs gain next to nothing from it, and real networks in hyperbolic space much.
+    jump_share, moving_share : float
+        In a sweep, the share of proposals that are jumps, and of accepted ones that are carried
+        out. If all were, neighbours would spoil each other's moves.
+    hops, hopping_temperature : int, float
+        The trials of a final basin hopping in the hyperbolic plane, and its first temperature.
+    hopping_evaluations, hopeless_loss : int, float
+        The limit of a trial's first climbs. It is given up if it is then so many nats behind.
+    softened_hops, hopping_softness, hopping_smoothing : float, (float, float), float
+        This share of trials first climbs with ln T raised, and the coarse smoothing multiplied, by
+        up to these; and then at this share of the coarse smoothing.
+
+    oversampling, last_oversampling, scoring_oversampling : float
+        The sparse kernel takes a dyad with this multiple of its edge probability: in most climbs,
+        in the last, and for relocation. The likelihood lost to noise falls in proportion.
+    sampled_dyads : float
+        The most dyads in a sample, for each edge and node. The oversampling gives way to it.
+    steps_per_sample, stale_gain : int, float
+        A sample is redrawn after so many steps, once they have gained this much.
+    stalled_samples, lasting_share : int, float
+        A climb has converged when, so many times in a row, less than this share of the gain on one
+        sample survives on the next.
     """
 
     nudge: float = 0.05
     misfit_warming: float = 0.2
-    least_starts: int = 1
     always_global: bool = False
 
     sparse_degree: float = 2.0

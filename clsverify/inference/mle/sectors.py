@@ -1,7 +1,6 @@
 """A random rearrangement of whole sectors of the hyperbolic disc.
 
-Clusters in the wrong order round the disc cannot pass each other one node at a time, as Lizotte,
-Young and Allard (2024) found for sampling too.
+Clusters in the wrong order round the disc cannot pass each other one node at a time.
 """
 
 import numpy as np

@@ -1,16 +1,20 @@
 """The search's moves on the sparse kernel, whose sample of dyads must follow the layout."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...geometry.cells import CellTree
-from ...models.dyad_sampling import BLOCK, hazard_bound, sample_blocks
+from ...models.dyad_sampling import BLOCK, Blocks, hazard_bound, sample_blocks
 from .driver import Method, Run
 from .lbfgs import LBFGS
 from .objective import Objective, Variables
 from .search import Optimum, Search
 from .sparse_kernel import DyadSample, sparse_parts
+
+_RECOVERY = 1.2
+"""A thinned sample may grow by this factor each time, as the layout spreads out."""
 
 
 class SparseSearch(Search):
@@ -66,17 +70,28 @@ class SparseSearch(Search):
         bound = hazard_bound(link, 2 * manifold.radius)
         # A crowded layout or a hot link would otherwise make the sample as large as all dyads.
         limit = self.options.sampled_dyads * (self.dyads.graph.nnz / 2 + self.dyads.n) / BLOCK**2
-        limit *= 2 if offers is not None else 1
-        self._thinning = min(1.0, 1.2 * self._thinning)
-        while True:
-            rate = oversampling * self._thinning
-            drawn, count = [], 0
-            for blocks in sample_blocks(offered or tree, bound, rate, self.rng, offered and tree):
-                drawn.append(blocks)
-                if (count := count + len(blocks.weight)) > limit:
-                    break
-            else:
-                return sparse_parts(
-                    self.dyads, drawn, tree, lambda d, c=rate: c * bound(d), offered
-                )
+        if offered is not None:
+            limit *= 2  # Each dyad is met from both of its ends.
+        self._thinning = min(1.0, _RECOVERY * self._thinning)
+        while (drawn := self._draw(tree, offered, bound, oversampling, limit)) is None:
             self._thinning /= 2
+        rate = oversampling * self._thinning
+        return sparse_parts(self.dyads, drawn, tree, lambda gap: rate * bound(gap), offered)
+
+    def _draw(
+        self,
+        tree: CellTree,
+        offered: CellTree | None,
+        bound: Callable[[np.ndarray], np.ndarray],
+        oversampling: float,
+        limit: float,
+    ) -> list[Blocks] | None:
+        """The blocks of one sample, or None as soon as they exceed the ``limit``."""
+        first, second = (tree, None) if offered is None else (offered, tree)
+        drawn, count = [], 0
+        for blocks in sample_blocks(first, bound, oversampling * self._thinning, self.rng, second):
+            drawn.append(blocks)
+            count += len(blocks.weight)
+            if count > limit:
+                return None
+        return drawn

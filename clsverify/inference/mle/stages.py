@@ -39,7 +39,7 @@ def continuation(search: Search, start: Variables) -> Optimum:
 
 
 def _sparse_continuation(search: Search, at: Variables) -> Optimum:
-    """A sparse start is right in the large, so it takes short climbs and a relocation at each step."""
+    """A sparse start is right in the large, so short climbs do, with relocation between them."""
     options = search.options
     evaluations = options.sparse_climb_evaluations
     for share in options.sparse_smoothings:
@@ -107,9 +107,7 @@ def multistart(
     Also returns whether enough of them found the same optimum for the search to end.
     """
     options, repeats = search.options, 0
-    while len(search.start_values) < options.least_starts or (
-        search.evaluations < until and repeats < options.enough_repeats
-    ):
+    while search.evaluations < until and repeats < options.enough_repeats:
         start = next(starts, None)
         if start is None:
             break
@@ -175,7 +173,7 @@ def metropolis_annealing(search: Search, best: Optimum, sweeps: int) -> Optimum:
 
 
 def basin_hopping(search: Search, best: Optimum, trials: int) -> Optimum:
-    """Rearrange sectors of the disc, climb, and accept by Metropolis' rule (Wales and Doye, 1997)."""
+    """Rearrange sectors of the disc, climb, and accept or go back (Wales and Doye, 1997)."""
     options, rng, slight = search.options, search.rng, search.slight_smoothing
     current, short = best, options.hopping_evaluations
     for trial in range(trials):

@@ -1,19 +1,21 @@
 """Which stages a fit runs, in what order and with what budget.
 
 It always runs continuation and relocation. Only if the landscape then shows itself rugged does it
-go on to a global search: other starts, and annealing.
+go on: to other starts and annealing for a dense graph, and to unfolding and other starts for a
+sparse one. docs/architecture.md has a diagram.
 """
 
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import special
 
 from . import stages
 from .dense_kernel import ONE_PART_UP_TO
+from .dense_search import DenseSearch
 from .objective import Variables
 from .search import Optimum, Search
 
@@ -93,7 +95,7 @@ class Strategy:
             best = self._record(routes[1].__name__, stages.better(best, found))
         search.start_values.append(best.value)
         count = int(self.effort * options.sparse_start_nodes / n) if is_rugged else 1
-        for other in itertools.islice(starts, max(count, options.least_starts) - 1):
+        for other in itertools.islice(starts, max(count - 1, 0)):
             found = route(search, other)
             search.start_values.append(found.value)
             best = stages.better(best, found)
@@ -112,7 +114,8 @@ class Strategy:
         if settled or is_short:
             return best
         if self._is_noisy(best):
-            return self._record("gibbs_annealing", stages.gibbs_annealing(search, best, budget))
+            found = stages.gibbs_annealing(cast("DenseSearch", search), best, budget)
+            return self._record("gibbs_annealing", found)
         runs = min(options.annealing_runs, math.ceil(budget / options.annealing_run))
         evaluations = (options.annealing_share - share) * budget
         return self._record(

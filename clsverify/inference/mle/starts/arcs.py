@@ -10,6 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
+_COOLING_SHARE = 0.77
+"""Of the trials. The rest take only gains, and so undo the losses that did not pay."""
+
 
 class Edges(NamedTuple):
     """Edges between points of a ring whose circumference is the number of nodes."""
@@ -18,7 +21,7 @@ class Edges(NamedTuple):
     second: np.ndarray
     scale: np.ndarray
     """The length up to which such an edge is likely."""
-    count: np.ndarray
+    multiplicity: np.ndarray
 
 
 def wrapped(gaps: np.ndarray, circumference: float) -> np.ndarray:
@@ -59,7 +62,7 @@ def rearranged(
     ends = edges.first[crossing], edges.second[crossing]
     first, second = segment[ends[0]], segment[ends[1]]
     first_offset, second_offset = offsets[ends[0]], offsets[ends[1]]
-    squared_scale, count = edges.scale[crossing] ** 2, edges.count[crossing]
+    squared_scale, count = edges.scale[crossing] ** 2, edges.multiplicity[crossing]
     signs = np.ones(segments)
 
     def spread(gaps: np.ndarray) -> np.ndarray:
@@ -84,9 +87,12 @@ def rearranged(
         inside, before = first_arc == second_arc, spread(a - b)
         at_first = np.log(spread(new_a - np.where(inside, new_b, b)) / before)
         at_second = np.where(inside, 0, np.log(spread(a - new_b) / before))
-        change = np.bincount(first_arc, count * at_first, arcs)
+        change = np.zeros(arcs)
+        change += np.bincount(first_arc, count * at_first, arcs)
         change += np.bincount(second_arc, count * at_second, arcs)
-        change -= temperature * max(0, 1 - 1.3 * trial / trials) * rng.exponential(size=arcs)
+        change -= (
+            temperature * max(0, 1 - trial / (_COOLING_SHARE * trials)) * rng.exponential(size=arcs)
+        )
         # Neighbouring arcs would spoil each other's gains.
         taken = (change < 0) & (change <= np.roll(change, 1)) & (change <= np.roll(change, -1))
         ranking = np.where(taken[arc_at], new_ranking, ranking)
@@ -111,7 +117,7 @@ def _weakest_gaps(
     gaps = wrapped(places[edges.second] - places[edges.first], circumference)
     left = rank[np.where(gaps > 0, edges.first, edges.second)]
     right = rank[np.where(gaps > 0, edges.second, edges.first)]
-    pull = edges.count / (np.abs(gaps) + edges.scale)
+    pull = edges.multiplicity / (np.abs(gaps) + edges.scale)
     steps = np.bincount(left, pull, points) - np.bincount(right, pull, points)
     strength = np.roll(steps.cumsum(), 1) + pull[left > right].sum()
     # Cuts side by side would be wasted on one weak place.

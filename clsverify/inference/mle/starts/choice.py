@@ -7,6 +7,7 @@ import numpy as np
 
 from ..objective import Variables
 from ..search import Search
+from .paths import layout_among_sites
 from .sparse_layouts import sparse_layouts
 from .spectral import spectral_layouts
 
@@ -31,6 +32,20 @@ def blind_starts(search: Search, link: np.ndarray) -> Iterator[Variables]:
     while True:
         if not search.is_sparse:
             yield entered(next(spectral))
+            if space.manifold.curvature is None:
+                yield entered(_from_neighbourhoods(search))
         # A small sparse graph gets both kinds in turn; the spectral one is far cheaper.
         if options.is_sparse(dyads.n, dyads.density):
             yield sparse_start()
+
+
+def _from_neighbourhoods(search: Search) -> np.ndarray:
+    """A layout in which nodes are the further apart, the more their neighbours differ.
+
+    Eigenvectors say nothing of how a layout should wind round a manifold such as a torus.
+    """
+    dyads = search.dyads
+    pivots = search.rng.permutation(dyads.n)[: search.options.pivots]
+    shared = dyads.times_edges(dyads.graph[pivots].toarray().T).T
+    differences = dyads.degrees[pivots, None] + dyads.degrees - 2 * shared + 1e-6
+    return layout_among_sites(differences, pivots, search.space.manifold, search.rng)

@@ -13,7 +13,8 @@ from ....geometry.positions import distances_between
 
 _SITES = 1024
 """Random points, among which nodes are placed on a manifold that has no formula for it."""
-_SITE_RESTARTS, _SITE_SWEEPS = 6, 12
+_SITE_RESTARTS, _SITE_SWEEPS = 24, 5
+"""A wrong winding is common and final, so many short searches beat a few long ones."""
 
 
 def path_lengths(
@@ -26,7 +27,9 @@ def path_lengths(
     nearest = np.full(n, np.inf)
     for row in lengths:
         row[:] = (
-            csgraph.dijkstra(graph, indices=chosen[-1]) if weighted else _hops(graph, chosen[-1])
+            csgraph.dijkstra(graph, indices=chosen[-1])
+            if weighted
+            else hop_counts(graph, chosen[-1])
         )
         nearest = np.minimum(nearest, row)
         # At random, as in k-means++: the very farthest nodes are all at the ends of stray paths.
@@ -35,7 +38,7 @@ def path_lengths(
     return lengths, np.array(chosen[:-1])
 
 
-def _hops(graph: sparse.csr_array, source: int) -> np.ndarray:
+def hop_counts(graph: sparse.csr_array, source: int) -> np.ndarray:
     """Depths in the breadth-first tree, by pointer jumping; far quicker than Dijkstra's method."""
     order, parents = csgraph.breadth_first_order(graph, source)
     rank = np.empty(len(order), np.int32)

@@ -34,7 +34,7 @@ def ring_order(
     scale = options.scale * degrees[first] * degrees[second] / (2 * degrees.mean())
     edges, widths = Edges(first, second, scale, np.ones(len(first))), np.ones(n)
     # An edge in no triangle may be a long one, so it says less about who belongs together.
-    affinities = edges._replace(count=(shared + options.lone_edge) / degrees[first])
+    affinities = edges._replace(multiplicity=(shared + options.lone_edge) / degrees[first])
     levels = []
     while len(widths) > 3 and len(edges.first):
         parents = _contracted(affinities, widths, options, rng)
@@ -101,7 +101,7 @@ def _merged(edges: Edges, parents: np.ndarray, widths: np.ndarray) -> Edges:
     scale = np.maximum(edges.scale[between], (widths[first] + widths[second]) / 4)
     octave, octaves = np.rint(np.log2(scale)).astype(int).clip(0), 64
     merged = sparse.csr_array(
-        (edges.count[between], (first, second * octaves + octave)),
+        (edges.multiplicity[between], (first, second * octaves + octave)),
         (len(widths), len(widths) * octaves),
     ).tocoo()
     second, octave = np.divmod(merged.col.astype(int), octaves)
@@ -136,17 +136,18 @@ def _refined(
     first, second, scale, count = level.edges
     circumference = widths.sum()
     # A node may lie anywhere in its cluster.
-    scale = np.hypot(scale, options.blur * (widths[first] + widths[second]))
+    scale = np.hypot(scale, options.cluster_spread * (widths[first] + widths[second]))
     edges = Edges(first, second, scale, count)
 
     def evenly(places: np.ndarray) -> np.ndarray:
         return centres(np.argsort(places % circumference), widths)
 
-    for _ in range(options.last_rounds if size == circumference else options.rounds):
+    is_uncontracted = size == circumference
+    for _ in range(options.last_rounds if is_uncontracted else options.rounds):
         for _ in range(options.jumps):
-            places = evenly(_jumped(places, edges, circumference, rng))
-        for _ in range(options.drifts if size > 20 else 0):
-            places = evenly(places + 0.7 * _drift(places, edges, circumference))
+            places = evenly(_jumped(places, edges, circumference, options, rng))
+        for _ in range(options.drifts if size > options.drifting_from else 0):
+            places = evenly(places + options.drift_step * _drift(places, edges, circumference))
         segments = size
         while segments >= 4:
             trials = min(options.trials, 4 * segments)
@@ -165,7 +166,11 @@ def _refined(
 
 
 def _jumped(
-    places: np.ndarray, edges: Edges, circumference: float, rng: np.random.Generator
+    places: np.ndarray,
+    edges: Edges,
+    circumference: float,
+    options: RingOptions,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """Offer each cluster a place beside one of its neighbours, favouring those of short edges."""
     first, second, scale, count = edges
@@ -177,9 +182,10 @@ def _jumped(
         chosen = priority == best[own]
         side = rng.choice([-0.5, 0.5], int(chosen.sum()))
         offers[own[chosen]] = places[other[chosen]] + side * scale[chosen]
-    before, change = scale**2 + wrapped(places[first] - places[second], circumference) ** 2, 0
+    before = scale**2 + wrapped(places[first] - places[second], circumference) ** 2
+    change = np.zeros(size)
     for own, other in ((first, second), (second, first)):
         after = scale**2 + wrapped(offers[own] - places[other], circumference) ** 2
-        change = change + np.bincount(own, count * np.log(after / before), size)
-    # If all moved at once, neighbours would only swap places.
-    return np.where((change < -0.5) & (rng.random(size) < 0.6), offers, places)
+        change += np.bincount(own, count * np.log(after / before), size)
+    is_taken = (change < -options.least_jump_gain) & (rng.random(size) < options.jumping_share)
+    return np.where(is_taken, offers, places)

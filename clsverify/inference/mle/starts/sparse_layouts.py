@@ -11,14 +11,26 @@ from .components import hop_length, largest_component, packed
 from .paths import flat_layout, layout_among_sites, path_lengths, round_layout
 from .ring import edges_with_triangles, ring_order
 
+_NEARLY_FLAT = 2.0
+"""With a shorter reach, a hyperbolic graph may have no hubs to shorten its paths."""
+
 
 def sparse_layouts(
     graph: sparse.csr_array, space: LatentSpace, options: SearchOptions, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """A few rival layouts, of which the likelihood is to choose one. Each call gives new ones."""
-    if space.manifold.curvature == -1:
-        radii = _hyperbolic_radii(np.diff(graph.indptr), space)
-        return [radii[:, None] * each for each in _directions(graph, space, options, rng)]
+    if space.manifold.curvature != -1:
+        return _from_path_lengths(graph, space, options, rng)
+    radii = _hyperbolic_radii(np.diff(graph.indptr), space)
+    layouts = [radii[:, None] * each for each in _directions(graph, space, options, rng)]
+    if space.link.reach < _NEARLY_FLAT:
+        layouts += _from_path_lengths(graph, space, options, rng)
+    return layouts
+
+
+def _from_path_lengths(
+    graph: sparse.csr_array, space: LatentSpace, options: SearchOptions, rng: np.random.Generator
+) -> list[np.ndarray]:
     manifold, (labels, largest) = space.manifold, largest_component(graph)
     lengths, pivots = path_lengths(largest, options.pivots, rng)
     flat = flat_layout(lengths, manifold.dim)
