@@ -11,6 +11,8 @@ from .threads import in_threads
 
 SIDE = 128
 _FEW_ROWS, _MANY_ROWS = 512, 8192
+_TILES_IN_TASK = 16
+"""Enough work to pay for handing it to a thread."""
 _ABOVE_DIAGONAL = np.triu(np.ones((SIDE, SIDE), bool), 1)
 
 
@@ -23,7 +25,8 @@ class Tile(NamedTuple):
     def ends(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The two sets of points, padded, and shaped to broadcast against each other."""
         shape = (SIDE, positions.shape[1])
-        return padded(positions[self.rows], shape)[:, None], padded(positions[self.columns], shape)
+        rows, columns = (padded(positions[span], shape) for span in self)
+        return rows[:, None], columns[None]
 
     def crop(self, values: ArrayLike) -> np.ndarray:
         """A padded tile without its padding."""
@@ -70,10 +73,13 @@ def symmetric_matrix(
 def dyad_mean(n: int, total: Callable[[Tile], Any]) -> Any:
     """The mean over dyads, from each tile's sum."""
     every = list(tiles(n))
-    batches = [every[start : start + 16] for start in range(0, len(every), 16)]
-    sums = in_threads(
-        lambda batch: np.sum([total(tile) for tile in batch], axis=0), batches, worthwhile=n > 700
-    )
+    starts = range(0, len(every), _TILES_IN_TASK)
+
+    def sum_of_task(start: int) -> Any:
+        task = every[start : start + _TILES_IN_TASK]
+        return np.sum([np.asarray(total(tile)) for tile in task], axis=0)
+
+    sums = in_threads(sum_of_task, starts, worthwhile=len(starts) > 1)
     return np.sum(sums, axis=0) / (n * (n - 1) / 2)
 
 
@@ -82,8 +88,12 @@ def by_rows(function: Callable[..., ArrayLike], *arrays: np.ndarray) -> np.ndarr
     """A compiled function of matching rows, applied in batches of only two shapes."""
     count = len(arrays[0])
     size = _FEW_ROWS if count <= 8 * _FEW_ROWS else _MANY_ROWS
+
+    def batch(array: np.ndarray, start: int) -> np.ndarray:
+        return padded(array[start : start + size], (size, *array.shape[1:]))
+
     batches = [
-        function(*(padded(each[start : start + size], (size, *each.shape[1:])) for each in arrays))
+        np.asarray(function(*(batch(each, start) for each in arrays)))
         for start in range(0, max(count, 1), size)
     ]
     return np.concatenate(batches)[:count]

@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .._jax.cache import configure_jax
+from .._jax.settings import configure_jax
 from .._utils.errors import InputError
 
 COMMANDS = {

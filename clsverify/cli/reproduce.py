@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._jax.cache import ignore_cache_faults
+from .._jax.settings import ignore_cache_faults
 from .._utils.errors import InputError
 from .catalogue import Catalogue
 from .run import add_sweep_arguments

@@ -35,7 +35,7 @@ class Chart(abc.ABC):
 
     def outward(self, points: Array) -> Array:
         """Unit vectors toward the boundary, or zeros if there is none."""
-        return points / column_norms(points)
+        return unit_columns(points)
 
     def features(self, points: Array) -> Array:
         """What `separation` needs of each point, computed once per node instead of per dyad."""
@@ -91,7 +91,8 @@ class GenericChart(Chart):
 
     def travel(self, moved: Array, intended: Array) -> Array:
         """A point that wraps round, as on a torus, has not crossed the domain."""
-        return jnp.where(column_norms(moved) > 2 * column_norms(intended), intended, moved)
+        has_wrapped = column_norms(moved) > 2 * column_norms(intended)
+        return jnp.where(has_wrapped[None], intended, moved)
 
     def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
         x, y = jnp.stack(list(first), axis=-1), jnp.stack(list(second), axis=-1)
@@ -111,6 +112,10 @@ def squared_gap(first: Rows, second: Rows) -> Any:
 
 def column_dots(first: Any, second: Any) -> Any:
     return sum(a * b for a, b in zip(first, second, strict=True))
+
+
+def unit_columns(vectors: Array) -> Array:
+    return vectors / column_norms(vectors)[None]
 
 
 def column_norms(vectors: Array) -> Array:

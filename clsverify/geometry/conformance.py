@@ -5,6 +5,7 @@ import functools
 import jax
 import numpy as np
 
+from .._jax.fusion import stored_jit
 from .._jax.precision import float64
 from .._utils.arguments import generator
 from .._utils.errors import InputError
@@ -62,7 +63,7 @@ def _probe(manifold: Manifold, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return x, np.asarray(_all_distances(manifold, x))
 
 
-@jax.jit
+@stored_jit
 def _all_distances(manifold: Manifold, x: jax.Array) -> jax.Array:
     return manifold.distance(x[:, None], x[None])
 

@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from .chart import Chart, Rows, column_dots, squared_gap
-from .manifold import Manifold, into_ball, random_directions, squared_norm
+from .manifold import Manifold, into_ball, random_directions, squared_norm, with_rank_of
 
 
 class Euclidean(Manifold):
@@ -40,7 +40,7 @@ class Euclidean(Manifold):
         return self.radius * 2 ** (d - 2) * ratio / math.sqrt(math.pi)
 
     def translate(self, x: Array, shift: Array) -> Array:
-        return x + shift
+        return x + with_rank_of(x, shift)
 
     def chart(self) -> Chart:
         return _Flat(self)

@@ -8,7 +8,15 @@ from jax import Array
 
 from .._utils.errors import Impossible
 from .chart import Chart, Rows, column_dots, column_norms, squared_gap
-from .manifold import Manifold, into_ball, polar, random_directions, squared_norm, unit_rows
+from .manifold import (
+    Manifold,
+    into_ball,
+    polar,
+    random_directions,
+    squared_norm,
+    unit_rows,
+    with_rank_of,
+)
 
 
 class Hyperbolic(Manifold):
@@ -64,7 +72,7 @@ class Hyperbolic(Manifold):
 
     def translate(self, x: Array, shift: Array) -> Array:
         """A Lorentz boost of the hyperboloid."""
-        (r, u), (s, axis) = polar(x), polar(shift)
+        (r, u), (s, axis) = polar(x), polar(with_rank_of(x, shift))
         space = jnp.sinh(r)[..., None] * u
         along = (jnp.cosh(s) - 1) * (space * axis).sum(-1) + jnp.sinh(s) * jnp.cosh(r)
         length, direction = polar(space + along[..., None] * axis)
@@ -109,7 +117,7 @@ class _Poincare(Chart):
 
     def features(self, points: Array) -> Array:
         r = jnp.sqrt(column_norms(points) ** 2 + 1e-12)
-        return jnp.vstack([points * (jnp.tanh(r / 2) / r), (jnp.cosh(r) + 1) / 2])
+        return jnp.vstack([points * (jnp.tanh(r / 2) / r)[None], (jnp.cosh(r) + 1) / 2])
 
     def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
         q = squared_gap(first[:-1], second[:-1]) * first[-1] * second[-1]

@@ -113,6 +113,11 @@ def squared_norm(x: Any) -> Any:
     return sum(x[..., axis] ** 2 for axis in range(x.shape[-1]))
 
 
+def with_rank_of(x: Any, vector: Any) -> Any:
+    """``vector`` with leading axes of length 1, for callers who forbid JAX to add them."""
+    return vector.reshape((1,) * (x.ndim - vector.ndim) + vector.shape)
+
+
 def polar(x: Array) -> tuple[Array, Array]:
     """Length and unit direction, with finite gradients; the origin's direction is zero."""
     length = jnp.sqrt(squared_norm(x) + 1e-300)

@@ -5,7 +5,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
-from .._jax.fusion import native
+from .._jax.fusion import native, stored_jit
 from .._jax.tiles import by_rows
 from .._utils.errors import InputError
 from .manifold import Manifold
@@ -53,11 +53,11 @@ def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
     return manifold.distance(x, y)
 
 
-@jax.jit
+@stored_jit
 def _project(manifold: Manifold, positions: Array) -> Array:
     return manifold.project(positions)
 
 
-@jax.jit
+@stored_jit
 def _translate(manifold: Manifold, x: Array, shifts: Array) -> Array:
     return jax.vmap(manifold.translate)(x, shifts)

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .chart import Chart, Rows, column_dots, column_norms, squared_gap
-from .manifold import Manifold, polar, random_directions, squared_norm, unit_rows
+from .chart import Chart, Rows, column_dots, squared_gap, unit_columns
+from .manifold import Manifold, polar, random_directions, squared_norm, unit_rows, with_rank_of
 
 
 class Sphere(Manifold):
@@ -67,8 +67,9 @@ class Sphere(Manifold):
 
     def translate(self, x: Array, shift: Array) -> Array:
         """The rotation in the plane of the pole and ``shift``."""
-        u, (length, axis) = self.to_ambient(x), polar(shift)
-        cos, sin = jnp.cos(length / self.scale), jnp.sin(length / self.scale)
+        u, (length, axis) = self.to_ambient(x), polar(with_rank_of(x, shift))
+        angle = length[..., None] / self.scale
+        cos, sin = jnp.cos(angle), jnp.sin(angle)
         along, height = (u[..., :-1] * axis).sum(-1, keepdims=True), u[..., -1:]
         around = u[..., :-1] + ((cos - 1) * along + sin * height) * axis
         return self.from_ambient(jnp.concatenate([around, cos * height - sin * along], axis=-1))
@@ -81,7 +82,7 @@ class Sphere(Manifold):
 
     def from_ambient(self, unit: Any, xp: Any = jnp) -> Any:
         # The nudge gives the pole's antipode a direction.
-        around = unit[..., :-1] + 1e-100 * (np.arange(self.dim) == 0)
+        around = unit[..., :-1] + with_rank_of(unit, 1e-100 * np.eye(self.dim)[0])
         sine = xp.sqrt(squared_norm(around))
         return around * (self.scale * xp.arctan2(sine, unit[..., -1]) / sine)[..., None]
 
@@ -117,7 +118,7 @@ class _Ambient(Chart):
         return jnp.zeros_like(points)
 
     def features(self, points: Array) -> Array:
-        return points / column_norms(points)
+        return unit_columns(points)
 
     def separation(self, first: Rows, second: Rows, smoothing: Array | float) -> Array:
         rounding = (smoothing / self.manifold.scale) ** 2

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
+from .._jax.fusion import stored_jit
 from .._jax.precision import float64
 from ..geometry.cells import CellTree
 from .links import Link
@@ -46,7 +47,7 @@ def hazard_bound(link: Link, diameter: float) -> Callable[[np.ndarray], np.ndarr
     return lambda distance: table.take((np.log1p(distance) / step).astype(int), mode="clip")
 
 
-@jax.jit
+@stored_jit
 def _logit(link: Link, distance: jax.Array) -> jax.Array:
     return link.logit(distance)
 

@@ -307,7 +307,9 @@ def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
     return manifold.distance(x, y)
 
 
-_sigmoid = native(jax.nn.sigmoid)
+@native
+def _sigmoid(logit: Array) -> Array:
+    return jax.nn.sigmoid(logit)
 
 
 def _cross_entropy(logit: Array, present: Array, absent: Array) -> Array:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from .._jax.fusion import stored_jit
 from .._jax.precision import float64
 from .._jax.threads import in_threads
 from .._jax.tiles import padded
@@ -110,4 +110,4 @@ def _sums_of_blocks(
     )
 
 
-_block_sums = jax.jit(_sums_of_blocks, static_argnames="term")
+_block_sums = stored_jit(_sums_of_blocks, static=("term",))

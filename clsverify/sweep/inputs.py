@@ -16,6 +16,7 @@ from typing import Any
 
 import platformdirs
 
+from .._jax.settings import CACHE_SUFFIX
 from .._utils.registry import BUNDLED
 from .saved_code import is_installed
 
@@ -30,8 +31,8 @@ _NOT_DATA_FOLDERS = (
     f"{BUNDLED}{os.sep}",
     f"{platformdirs.user_cache_path('clsverify')}{os.sep}",
 )
-_NOT_DATA_ENDINGS = (".py", ".pyc", ".pyi", "-cache", "-atime")
-"""Code is versioned apart, and the last two are entries of JAX's compilation cache."""
+_NOT_DATA_ENDINGS = (".py", ".pyc", ".pyi", "-cache", "-atime", CACHE_SUFFIX)
+"""Code is versioned apart, and the last three are files of compiled code."""
 _METADATA = (".egg-info", ".dist-info", f"matplotlib{os.sep}")
 _watching: list["InputLog"] = []
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._jax.cache import ignore_cache_faults
+from .._jax.settings import ignore_cache_faults
 from . import watch
 from .design import Source
 from .experiment import Cost, Outcome, as_outcome

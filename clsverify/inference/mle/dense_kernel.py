@@ -26,9 +26,10 @@ ONE_PART_UP_TO = 1536
 
 _BLOCK = 8
 """Shifts between flushes of the scalar sums to float64."""
+_COPIED_BYTES = 2**16
+"""Labels up to this size are copied at every call, in less time than `device_put` takes once."""
 _STRIPS_IN_PART = 16
-_WIDTHS = {128: 64, 512: 64, 1536: 128}
-_WIDEST = 256
+_WIDTH_IN_ONE_PART, _WIDTH = 128, 256
 """Nodes in a strip. Wider ones leave the first-level cache, and pad a small graph more."""
 
 
@@ -44,9 +45,7 @@ class Strips(NamedTuple):
         count, _, width = self.labels.shape
         n, first_strip, used = self.layout
         size, blocks = rows.shape[1], (n // 2 + _BLOCK - 1) // _BLOCK
-        table = [
-            lax.dynamic_update_slice_in_dim(jnp.concatenate([row, row]), row, n, 0) for row in rows
-        ]
+        table = [lax.dynamic_update_slice_in_dim(_twice(row), row, n, 0) for row in rows]
 
         def visit_labels(own: Rows, partner: Rows, label: Array) -> Terms:
             return visit(own, partner, jnp.maximum(label, 0), label >= 0)
@@ -113,9 +112,13 @@ class Strips(NamedTuple):
         return per_node, jnp.array([total.sum() for total in totals])
 
 
+def _twice(row: Array) -> Array:
+    return jnp.broadcast_to(row, (2, len(row))).ravel()
+
+
 def dense_parts(dyads: Dyads) -> list[Strips]:
     """All the dyads of a graph. The parts do not depend on the cores, so neither do their sums."""
-    width = _WIDTHS.get(dyads.size, _WIDEST)
+    width = _WIDTH_IN_ONE_PART if dyads.size <= ONE_PART_UP_TO else _WIDTH
     strips, capacity, parts = -(-dyads.n // width), dyads.size // width, 1
     if dyads.size > ONE_PART_UP_TO and on_cpu():
         capacity = min(capacity // 2, _STRIPS_IN_PART)
@@ -128,8 +131,7 @@ def dense_parts(dyads: Dyads) -> list[Strips]:
         for strip in range(first, last):
             skewed = _skewed(dyads, strip * width, width, dtype)
             labels[strip - first, : len(skewed)] = skewed
-        # Small labels are copied at every call in less time than `device_put` takes once.
-        placed = labels if labels.nbytes < 2**16 else jax.device_put(labels)
+        placed = labels if labels.nbytes <= _COPIED_BYTES else jax.device_put(labels)
         return Strips(placed, np.array([dyads.n, first, last - first]))
 
     return in_threads(part, range(parts), worthwhile=parts > 1)

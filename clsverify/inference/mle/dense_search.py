@@ -1,6 +1,5 @@
 """The search's moves on the dense kernel, where one matrix product scores every candidate point."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +14,9 @@ from .driver import Method, Run, run_compiled
 from .gibbs import gibbs_sweeps
 from .objective import Build, Objective, Variables
 from .search import Optimum, Search
+
+_NODES_AT_ONCE = 256
+"""Scored against the candidates in one call; every larger padded size is a multiple of it."""
 
 
 class DenseSearch(Search):
@@ -59,15 +61,14 @@ class DenseSearch(Search):
             return offers, scores
         # In a sparse graph, few of the shared candidates are near any of a node's neighbours.
         own, own_scores = super().best_offers(at, smoothing)
-        return np.where(own_scores > scores, own[:, : len(best)], offers), np.maximum(
-            own_scores, scores
-        )
+        offers = np.where(own_scores > scores, own[:, : len(best)], offers)
+        return offers, np.maximum(own_scores, scores)
 
     def gibbs_sweeps(self, at: Variables, smoothing: float, temperatures: np.ndarray) -> Variables:
         """Redraw each node's place among the candidate points, once at each temperature."""
         sites, scores = self._candidates(at, smoothing)
         among, count = at._replace(points=padded(sites, at.points.shape)), sites.shape[1]
-        logits, softplus = (table[:count] for table in self._logits(among, sites, smoothing, count))
+        logits, softplus = self._logits(among, sites, smoothing, count)
         places = scores.argmax(axis=1)
         places = gibbs_sweeps(self.dyads, logits, softplus, places, temperatures, self.rng)
         self.count(len(temperatures))
@@ -85,19 +86,19 @@ class DenseSearch(Search):
 
     def _logits(
         self, at: Variables, points: np.ndarray, smoothing: float, n: int
-    ) -> Iterator[np.ndarray]:
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The logits of the first ``n`` nodes against ``points``, and their softplus."""
         objective = self.objective(at, smoothing)._replace(probes=None)
-        batches = [
-            _against(objective, at._replace(points=nodes), points, build=self.build)
-            for nodes in np.hsplit(at.points, self.dyads.size // _NODES_AT_ONCE)[
-                : -(-n // _NODES_AT_ONCE)
-            ]
-        ]
-        return (np.concatenate(table)[:n] for table in zip(*batches, strict=True))
+        starts = range(0, n, _NODES_AT_ONCE)
+        batches = [at._replace(points=at.points[:, i : i + _NODES_AT_ONCE]) for i in starts]
+        tables = [_against(objective, batch, points, build=self.build) for batch in batches]
+        logits, softplus = (_stacked(table) for table in zip(*tables, strict=True))
+        return logits[:n], softplus[:n]
 
 
-_NODES_AT_ONCE = 128
+def _stacked(blocks: tuple[Array, ...]) -> np.ndarray:
+    arrays = [np.asarray(block) for block in blocks]
+    return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
 def _logits_against(

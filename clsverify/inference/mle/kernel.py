@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from ...geometry.chart import Rows
 
-_SMALL_SIZES = (128, 512, 1536, 4096, 8192, 16_384)
+_SMALL_SIZES = (128, 256, 512, 1536, 4096, 8192, 16_384)
 """Compiling a size takes seconds, and padding costs only work per node, so there are few."""
 
 

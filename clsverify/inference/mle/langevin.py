@@ -1,4 +1,7 @@
-"""Langevin dynamics that cool as they go, to shake a layout out of a poor local optimum."""
+"""Langevin dynamics that cool as they go, to lift a layout out of a poor local optimum.
+
+This is the simulated annealing of Geman and Hwang (1986), with momentum.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +12,12 @@ from ...geometry.chart import column_dots
 from .objective import Information, Objective, Variables
 
 _STEP, _MOMENTUM = 0.3, 0.7
+"""The step is a share of Newton's, and stays stable when all nodes move together."""
 _LAST_TEMPERATURE = 0.05
+_INFORMATION_PERIOD = 16
+"""Steps between measurements of the information, which costs about as much as a gradient."""
+_PRIOR_SPREAD = 1 / 3
+"""In radii of the domain: how far a node with no information is from where it belongs."""
 _STRIDE = 7919
 """A prime, so that each step reads the table of noise from a new place."""
 
@@ -40,7 +48,7 @@ class Langevin(NamedTuple):
         return cls(start, smoothing, still, Information.empty(start), zero, jnp.array(False, bool))
 
     def wants_information(self) -> Array:
-        return self.evaluations % 16 == 0
+        return self.evaluations % _INFORMATION_PERIOD == 0
 
     def resumed(self) -> "Langevin":
         return self
@@ -59,16 +67,14 @@ class Langevin(NamedTuple):
         chart, points = objective.manifold.chart(), self.trial.points
         outward = chart.outward(points)
         # A node's mass is its information, and at least that of not knowing where it is.
-        mobility = 1 / (information.nodes + (3 / objective.manifold.radius) ** 2)
+        mobility = 1 / (information.nodes + (_PRIOR_SPREAD * objective.manifold.radius) ** -2)
 
         def scaled(vector: Array, factors: Array) -> Array:
-            radial = outward * column_dots(vector, outward)
-            return radial * factors[0] + (vector - radial) * factors[1]
+            radial = outward * column_dots(vector, outward)[None]
+            return radial * factors[:1] + (vector - radial) * factors[1:]
 
-        temperature = (
-            schedule.temperature
-            + (_LAST_TEMPERATURE - schedule.temperature) * self.evaluations / schedule.steps
-        )
+        done = self.evaluations.astype(float) / schedule.steps
+        temperature = schedule.temperature + (_LAST_TEMPERATURE - schedule.temperature) * done
         offset = self.evaluations * _STRIDE % (len(schedule.noise) - points.size)
         noise = lax.dynamic_slice_in_dim(schedule.noise, offset, points.size).reshape(points.shape)
         kick = scaled(noise, jnp.sqrt(2 * _STEP * (1 - _MOMENTUM) * temperature * mobility))

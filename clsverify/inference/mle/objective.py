@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ...geometry.chart import Rows, column_dots, column_norms
+from ...geometry.chart import Rows, column_dots, column_norms, unit_columns
 from ...geometry.manifold import Manifold
 from ...models.links import Link
 from .kernel import Kernel, Terms
@@ -110,12 +110,11 @@ class Objective(NamedTuple):
             return Terms(ends[0], ends[1], by_link)
 
         outward = chart.outward(at.points)
-        across = self.probes - outward * column_dots(outward, self.probes.swapaxes(0, 1))[:, None]
         # With no boundary, both directions are random ones along the manifold.
-        inner = at.points / column_norms(at.points) - outward
-        across -= inner * column_dots(inner, across.swapaxes(0, 1))[:, None]
-        first = jnp.where(column_norms(outward) > 0.5, outward, across[0] / column_norms(across[0]))
-        directions = forward(first), forward(across[1] / column_norms(across[1]))
+        inner = unit_columns(at.points) - outward
+        across = [unit_columns(_without(_without(probe, outward), inner)) for probe in self.probes]
+        first = jnp.where(column_norms(outward)[None] > 0.5, outward, across[0])
+        directions = forward(first), forward(across[1])
         rows = jnp.vstack([features, *directions]).astype(build.feature_dtype)
         nodes, totals = kernel.sum(visit, rows, build.lanes)
         return Information(nodes, totals if build.free_link else jnp.ones(2))
@@ -153,6 +152,11 @@ class Objective(NamedTuple):
             lambda values, distance: lowered.link_at(values).logit(distance).astype(build.dtype),
             at.link.astype(build.dtype),
         )
+
+
+def _without(vectors: Array, units: Array) -> Array:
+    """Each column of ``vectors``, less its part along that column of ``units``."""
+    return vectors - units * column_dots(units, vectors)[None]
 
 
 def _log_probability(log_odds: Array, edge: Array, weight: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -22,6 +23,14 @@ from .objective import Build, Objective, Variables
 from .options import SearchOptions
 
 _ACCELERATOR_LANES = 2**17
+"""Dyads at once, on a GPU."""
+_FLOAT32_ROUNDING = 6e-8
+_LOGIT_ERROR = 1e-3
+"""The most by which rounding may move a logit near the threshold."""
+_UNITS_IN_REACH = 5.0
+"""The search's unit of length is this fraction of the link's reach, and at most 1."""
+_COINCIDENT = 1e-3
+"""Nodes closer than this share of a nudge count as one point."""
 _NOISE_OFFSETS = 4096
 """Langevin dynamics read one table of noise, from any of so many places."""
 
@@ -51,7 +60,7 @@ class Search(abc.ABC):
         self.rng, self.progress, self.evaluations = rng, progress, 0
         self.options, self.is_free = options, limits[0] < limits[1]
         manifold, reach = space.manifold, space.link.reach
-        self.unit = min(reach, manifold.radius, 5.0) / 5
+        self.unit = min(reach, manifold.radius, _UNITS_IN_REACH) / _UNITS_IN_REACH
         self.slight_smoothing = options.slight_smoothing * self.unit
         self.last_smoothing = options.last_smoothing * self.unit
         self.coarse_smoothing = manifold.chart().coarsest_smoothing(min(reach, 2 * manifold.radius))
@@ -67,7 +76,7 @@ class Search(abc.ABC):
         dtype, feature_dtype = _precisions(space)
         self.build = Build(dtype, free_link, 0 if on_cpu() else _ACCELERATOR_LANES, feature_dtype)
         # Two random directions at each node, along which its information is measured.
-        coordinates = len(self.enter(np.zeros((1, manifold.dim))))
+        coordinates = _chart_dimension(manifold)
         self._probes = np.zeros((2, coordinates, dyads.size)) + np.eye(coordinates, 1)
         self._probes[..., : dyads.n] = rng.standard_normal((2, coordinates, dyads.n))
 
@@ -132,11 +141,12 @@ class Search(abc.ABC):
         """`enter`, with coincident nodes nudged apart, since no gradient would part them."""
         length = self.options.nudge * self.unit
         # Rounded, since nodes with the same neighbours differ by an eigensolver's rounding errors.
-        key = np.rint(positions * (1e3 / length)) @ self.rng.standard_normal(positions.shape[1])
-        if len(firsts := np.unique(key, return_index=True)[1]) == len(key):
+        rounded = np.rint(positions / (_COINCIDENT * length))
+        key = rounded @ self.rng.standard_normal(positions.shape[1])
+        if len(set(key.tolist())) == len(key):
             return self.enter(positions)
         nudges = length * self.rng.standard_normal(positions.shape)
-        nudges[firsts] = 0
+        nudges[np.unique(key, return_index=True)[1]] = 0
         return self.enter(positions + nudges)
 
     def leave(self, points: Array | np.ndarray) -> np.ndarray:
@@ -212,12 +222,19 @@ class Search(abc.ABC):
 
 
 def _precisions(space: LatentSpace) -> tuple[str, str]:
-    """Of distances and of features: float32, unless its rounding would move a logit by 0.001."""
+    """Of distances and of features: float32, unless its rounding would move a logit too far."""
     radius, far = space.manifold.radius, space.manifold.chart().magnification(space.link.reach)
-    per_length = 6e-8 * max(space.logit_bound / radius, 1)
-    if per_length * far < 1e-3:
+    per_length = _FLOAT32_ROUNDING * max(space.logit_bound / radius, 1)
+    if per_length * far < _LOGIT_ERROR:
         return "float32", "float32"
-    return "float32" if per_length * radius < 1e-3 and np.isfinite(far) else "float64", "float64"
+    if per_length * radius < _LOGIT_ERROR and np.isfinite(far):
+        return "float32", "float64"
+    return "float64", "float64"
+
+
+@functools.lru_cache(maxsize=64)
+def _chart_dimension(manifold: Manifold) -> int:
+    return by_rows(lambda x: _enter(manifold, x), np.zeros((1, manifold.dim))).shape[1]
 
 
 @native

@@ -29,7 +29,7 @@ class BlockList(NamedTuple):
     """Blocks of dyads, each between a few nodes and a few others; a single dyad is a block too."""
 
     ends: Any
-    """(vectors, 2·side, width) numbers of nodes: a block's first ends, then its second; −1 is none."""
+    """(vectors, 2·side, width) nodes: a block's first ends, then its second; −1 is none."""
     values: Any
     """(vectors, 2, width): each block's ``edge`` and ``weight``, as `Visit` takes them."""
     used: Any
