@@ -3,10 +3,11 @@
 Annealing freezes defects into a sparse problem, in different places in each run. So many replicas
 are annealed at once, one in each lane of the processor's vectors, and partition crossover then
 takes each region from the replica that is best there (Tinós, Whitley and Chicano, "Partition
-crossover for pseudo-Boolean optimization", FOGA 2015). Copies of the result are then reheated and
-cooled, which changes them only in small regions, and are crossed with it again.
+crossover for pseudo-Boolean optimization", FOGA 2015). In each generation of this memetic search,
+every replica is crossed with a reheated and cooled copy of a random one.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -28,14 +29,16 @@ _CAPACITIES = (1024, 16_384)
 """The padded numbers of nodes. Each is compiled once, and padding costs only memory."""
 _REPLICAS = 32
 """Two of the widest vectors, so that reading a neighbour's place is shared by many."""
-_SWEEPS_PER_NODE, _MAX_SWEEPS = 5, 3000
-"""On planar ±1 pilot graphs of 2000 nodes, other schedules of this length gave the same cuts."""
+_SWEEPS_PER_NODE, _MAX_SWEEPS = 2, 1100
+"""Of the first annealing. The schedule was chosen on planar ±1 pilot graphs."""
 _FULL_SEARCH_DEGREE = 12
 """A denser matrix gets fewer sweeps, so that its search takes no longer."""
-_REHEATS, _REHEAT_SHARE = 3, 5
+_NODES_PER_GENERATION, _MAX_GENERATIONS = 64, 8
+"""A small problem is solved by the first annealing, and crossover would be most of its cost."""
+_REHEAT_SHARE = 2
 """Each reheating takes one sweep for so many of the first annealing."""
-_HOT, _WARM, _COLD = 0.7, 0.4, 0.12
-"""Annealing temperatures, in units of a typical row's length, chosen on pilot instances."""
+_HOT, _WARM, _COLD = 0.7, 0.55, 0.12
+"""Annealing temperatures, in units of a typical row's length."""
 _QUENCH_SHARE = 4
 """Cooling on to zero, in which small weights order, takes one sweep for so many before."""
 _STRONG_SHARES = (0.1, 0.01, 0.001, 0.0)
@@ -54,26 +57,25 @@ def find_signs(weights: sparse.csr_array, effort: float, rng: np.random.Generato
     share = min(1, _FULL_SEARCH_DEGREE * n / weights.nnz)
     sweeps = math.ceil(effort * share * min(_MAX_SWEEPS, _SWEEPS_PER_NODE * n))
     start = rng.choice([-1.0, 1.0], (_REPLICAS, n))
-    best = _recombined(edges, _annealed(weights, start, _HOT, sweeps, rng))
-    for _ in range(_REHEATS):
-        start = np.tile(best, (_REPLICAS, 1))
-        replicas = _annealed(weights, start, _WARM, math.ceil(sweeps / _REHEAT_SHARE), rng)
-        best = _recombined(edges, np.vstack([best, replicas]))
-    signs[linked] = best
-    return signs
-
-
-def _recombined(edges: sparse.coo_array, replicas: np.ndarray) -> np.ndarray:
-    """The best replica, crossed with each of the others in turn."""
+    levels = list(_strong_edges(edges))
 
     def value(signs: np.ndarray) -> float:
         return signs @ (edges @ signs)
 
-    best, *others = sorted(replicas, key=value, reverse=True)
-    for strong in _strong_edges(edges):
-        for other in others:
-            best = max(best, partition_crossover(strong, best, other), key=value)
-    return best
+    def crossed(strong: sparse.coo_array, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return max(first, partition_crossover(strong, first, second), key=value)
+
+    population = _annealed(weights, start, _HOT, sweeps, rng)
+    for generation in range(min(_MAX_GENERATIONS, n // _NODES_PER_GENERATION)):
+        reheated = _annealed(weights, population, _WARM, math.ceil(sweeps / _REHEAT_SHARE), rng)
+        strong = levels[generation % len(levels)]
+        pairs = zip(population, rng.permutation(reheated), strict=True)
+        population = np.array([crossed(strong, parent, mate) for parent, mate in pairs])
+    best, *others = sorted(population, key=value, reverse=True)
+    for strong, other in itertools.product(levels, others):
+        best = crossed(strong, best, other)
+    signs[linked] = best
+    return signs
 
 
 def _strong_edges(edges: sparse.coo_array) -> Iterator[sparse.coo_array]:
