@@ -28,8 +28,8 @@ POSTERIOR_AT_ANY_SIZE = Need(2, 0)
 SCORING_PER_PAIR = Need(3e-8, 0)
 SPARSE_GRAPH_PER_ARC = Need(4e-6, 150)
 """For each of the n·mean_degree ends of edges: simulation, likelihoods and divergences."""
-SPARSE_FIT_PER_ARC = Need(4e-5, 1200)
-HYPERBOLIC_FACTOR = 8
+SPARSE_FIT_PER_ARC = Need(2.5e-5, 1200)
+HYPERBOLIC_FACTOR = 2.5
 """A sparse hyperbolic fit is annealed, which takes so many times longer."""
 SPARSE_USVT_SECONDS, SPARSE_USVT_BYTES = 1e-10, 2
 """Times n³ and n²: its rank is a few hundredths of n."""

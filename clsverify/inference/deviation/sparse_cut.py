@@ -120,7 +120,8 @@ def _annealed(
     entries = (MAX_MEAN_DEGREE * capacity,)
     lengths = np.sqrt(weights.power(2).sum(axis=1, dtype=float))
     typical = lengths @ lengths / lengths.sum()
-    scales = np.minimum(typical, MAX_ROW_SCALE * lengths).astype(np.float32)
+    # A hub is hotter than the rest, or it would freeze before they have ordered.
+    scales = np.clip(typical, lengths, MAX_ROW_SCALE * lengths).astype(np.float32)
     matrix = (
         padded(weights.indptr.astype(np.int32), (capacity + 1,)),
         padded(weights.indices.astype(np.int32), entries),
