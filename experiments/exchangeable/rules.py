@@ -41,9 +41,7 @@ def count_rule(count: str, expected: str, tolerance: float) -> "cv.Rule":
     def decide(rows: pd.DataFrame) -> cv.Finding:
         fewest = (rows[expected] * rows["draws"]).min()
         if fewest < _MIN_EXPECTED:
-            evidence = (
-                f"a batch holds about {fewest:.2g} {count}, and needs {_MIN_EXPECTED}"
-            )
+            evidence = f"a batch holds about {fewest:.2g} {count}, and needs {_MIN_EXPECTED}"
             return cv.Finding("inconclusive", evidence)
         return rule.decide(rows)
 
