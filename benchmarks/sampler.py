@@ -1,6 +1,6 @@
 """The posterior sampler: simulation-based calibration, and BlackJAX's NUTS on the same posterior.
 
-    python benchmarks/sampler.py [calibration] [nuts] [--replicates 200] [--draws 1000]
+    python benchmarks/sampler.py [calibration] [nuts] [--replicates 100] [--draws 500]
 
 Times are CPU seconds of all threads, with the warm-up and without compilation.
 """
@@ -35,6 +35,8 @@ from prior_reference import CLUSTERS, LEAST_SPREAD, draw_prior
 Rows = Iterator[dict[str, Any]]
 
 NODES, BINS = 12, 10
+ITERATIONS = 4000
+"""The ranks need nearly independent draws, which one chain of 1,000 does not give on the sphere."""
 CONNECTED = Prior(depth=(1.5, 1.0), log_odds=(3.0, 2.0), log_temperature=(-0.7, 0.5))
 """Most graphs from the default prior are empty or complete, and would not test the likelihood."""
 
@@ -54,7 +56,13 @@ def calibration(replicates: int, seed: int) -> Rows:
             graph = cv.simulate(true, n=NODES, seed=int(rng.integers(2**32)), positions=x).adjacency
             start = space.manifold.sample(NODES, rng) / 2
             posterior = run_chains(
-                dyad_labels(graph), space, start, [rng], free=free, iterations=1000, prior=CONNECTED
+                dyad_labels(graph),
+                space,
+                start,
+                [rng],
+                free=free,
+                iterations=ITERATIONS,
+                prior=CONNECTED,
             )
             truth, *draws = (
                 _invariants(graph, *model) for model in [(true, x), *posterior.models(BINS - 1)]
@@ -193,8 +201,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", help="default: all")
-    parser.add_argument("--replicates", type=int, default=200)
-    parser.add_argument("--draws", type=int, default=1000, help="of each of NUTS' chains")
+    parser.add_argument("--replicates", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=500, help="of each of NUTS' chains")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     tables = {
