@@ -1,5 +1,7 @@
 """The manual's commands and snippets run, its links lead somewhere, and it names the whole API."""
 
+import doctest
+import inspect
 import re
 import shlex
 import sys
@@ -45,3 +47,23 @@ def test_links_lead_to_files(page):
 def test_the_api_page_lists_exactly_the_public_names():
     rows = re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE)
     assert set(re.findall(r"`(\w+)", " ".join(rows))) == set(cv.__all__)
+
+
+@pytest.mark.parametrize("public", cv.__all__)
+def test_a_public_name_documents_its_use_and_its_examples_run(public, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "_PARTS", {k: dict(v) for k, v in registry._PARTS.items()})
+    thing = getattr(cv, public)
+    if not callable(thing):
+        return
+    assert thing.__doc__
+    sections = re.findall(r"^(\w+)\n-+$", inspect.getdoc(thing), re.MULTILINE)
+    if not inspect.isclass(thing):
+        signature = inspect.signature(thing)
+        assert "Parameters" in sections or not signature.parameters
+        assert {"Returns", "Yields"} & set(sections) or signature.return_annotation is None
+    elif not issubclass(thing, Exception) and inspect.signature(thing).parameters:
+        assert {"Parameters", "Attributes"} & set(sections)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for example in doctest.DocTestFinder().find(thing, public, globs={}):
+        assert runner.run(example).failed == 0

@@ -17,13 +17,27 @@ from .sphere import Sphere
 
 _POINTS = 96
 _SLACK = 1e-6
+"""For rounding, as a share of the radius."""
+_KAPPA_STEPS = 500
+"""Of replicator dynamics. Too few could only miss a fault, never report a false one."""
 
 
 @float64
 def check_manifold(manifold: Manifold, *, seed: int = 0) -> None:
-    """Raise `InputError`, naming each promise that ``manifold`` breaks on random points.
+    """Raise `InputError`, naming each requirement that ``manifold`` breaks on random points.
 
     If it gives κ, and so claims a certificate, negative type and the size of κ are tested too.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        An instance, with the dimension and radius to test.
+    seed : int
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> cv.check_manifold(cv.Sphere(dim=2, radius=3.0))
     """
     if not isinstance(manifold, Manifold):
         raise InputError("check_manifold takes an instance of a Manifold, such as Torus(2, 3.0)")
@@ -33,14 +47,14 @@ def check_manifold(manifold: Manifold, *, seed: int = 0) -> None:
     slopes = jax.jit(
         jax.grad(lambda y: manifold.distance(y, jax.lax.stop_gradient(y[::-1])).sum())
     )(x[:_POINTS])
-    promises = {
+    properties = {
         "a point is at distance 0 from itself": d.diagonal().max() <= slack,
         "distance is symmetric": np.abs(d - d.T).max() <= slack,
         "the triangle inequality holds": (d <= (d[:, :, None] + d).min(axis=1) + slack).all(),
         "distance has a finite gradient between distinct points": np.isfinite(slopes).all(),
         "project leaves points of the domain alone": np.allclose(project(manifold, x), x),
     }
-    _insist(manifold, _bounds_promises(manifold, d) | promises)
+    _require(manifold, _bound_properties(manifold, d) | properties)
 
 
 @functools.lru_cache(maxsize=256)
@@ -49,7 +63,7 @@ def check_bounds(manifold: Manifold) -> None:
     """The part of `check_manifold` without which a bound on Γ_n would be false."""
     manifold.validate()
     if type(manifold) not in (Euclidean, Hyperbolic, Sphere):
-        _insist(manifold, _bounds_promises(manifold, _probe(manifold, 0)[1]))
+        _require(manifold, _bound_properties(manifold, _probe(manifold, 0)[1]))
 
 
 def _probe(manifold: Manifold, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -68,29 +82,29 @@ def _all_distances(manifold: Manifold, x: jax.Array) -> jax.Array:
     return manifold.distance(x[:, None], x[None])
 
 
-def _bounds_promises(manifold: Manifold, d: np.ndarray) -> dict[str, bool]:
+def _bound_properties(manifold: Manifold, d: np.ndarray) -> dict[str, bool]:
     if not (np.isfinite(d).all() and d.min() >= 0):
         return {"distance is finite and not negative, from a point to itself too": False}
     slack = _SLACK * manifold.radius
-    promises = {"the diameter is at most 2·radius": d.max() <= 2 * manifold.radius + slack}
+    properties = {"the diameter is at most 2·radius": d.max() <= 2 * manifold.radius + slack}
     if (kappa := manifold.kappa()) is not None:
         centred = d - d.mean(axis=0) - d.mean(axis=1)[:, None] + d.mean()
-        promises["the metric is of negative type"] = np.linalg.eigvalsh(centred)[-1] <= slack
-        promises["κ bounds ‖φ‖²"] = _least_kappa(d) <= kappa + slack
+        properties["the metric is of negative type"] = np.linalg.eigvalsh(centred)[-1] <= slack
+        properties["κ bounds ‖φ‖²"] = _least_kappa(d) <= kappa + slack
         if manifold.constant_norm:
-            promises["‖φ‖² equals κ"] = np.linalg.eigvalsh(kappa - d / 2)[0] >= -slack
-    return promises
+            properties["‖φ‖² equals κ"] = np.linalg.eigvalsh(kappa - d / 2)[0] >= -slack
+    return properties
 
 
-def _insist(manifold: Manifold, promises: dict[str, bool]) -> None:
-    if broken := [promise for promise, kept in promises.items() if not kept]:
+def _require(manifold: Manifold, properties: dict[str, bool]) -> None:
+    if broken := [name for name, holds in properties.items() if not holds]:
         raise InputError(f"{type(manifold).__name__} fails these checks: {'; '.join(broken)}")
 
 
 def _least_kappa(d: np.ndarray) -> float:
     """The smallest ball around the φ(x) has squared radius max μᵀ·d·μ/2 over distributions μ."""
     weights = np.full(len(d), 1 / len(d))
-    for _ in range(500):
+    for _ in range(_KAPPA_STEPS):
         weights *= d @ weights
         weights /= weights.sum()
     return float(weights @ d @ weights / 2)

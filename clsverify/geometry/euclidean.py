@@ -11,7 +11,22 @@ from .manifold import Manifold, into_ball, random_directions, squared_norm, with
 
 
 class Euclidean(Manifold):
-    """Flat space; the domain is the ball of radius ρ."""
+    """Flat space; the domain is the ball of radius ρ.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension d of R^d.
+    radius : float
+        ρ.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> space = cv.LatentSpace(cv.Euclidean(dim=2, radius=5.0), cv.Logistic(1.0, 0.5))
+    >>> round(float(cv.distances(space, [[3, 0], [0, 4]])[0, 1]), 3)
+    5.0
+    """
 
     curvature = 0
     scale_free = True

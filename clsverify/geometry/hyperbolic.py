@@ -20,7 +20,22 @@ from .manifold import (
 
 
 class Hyperbolic(Manifold):
-    """Hyperbolic space of curvature −1; the domain is the ball of radius ρ."""
+    """Hyperbolic space of curvature −1; the domain is the ball of radius ρ.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension d of H^d, at least 2.
+    radius : float
+        ρ, at most 32.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> space = cv.LatentSpace(cv.Hyperbolic(dim=2, radius=5.0), cv.Logistic(1.0, 0.5))
+    >>> round(float(cv.distances(space, [[3, 0], [0, 4]])[0, 1]), 3)
+    6.31
+    """
 
     curvature = -1
     max_radius = 32.0

@@ -23,11 +23,30 @@ class Manifold(abc.ABC):
 
     A subclass that changes its parent's `distance` or `project` goes back to those defaults for
     all that the parent derived from them, such as `kappa`, unless it gives its own.
+
+    Parameters
+    ----------
+    dim : int
+        The number of coordinates of a point.
+    radius : float
+        ρ: the domain's diameter is at most 2ρ.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> import jax.numpy as jnp
+    >>> class CityBlock(cv.Manifold):
+    ...     def distance(self, x, y):
+    ...         return jnp.abs(x - y).mean(axis=-1)
+    ...     def project(self, x):
+    ...         return jnp.clip(x, -self.radius, self.radius)
+    ...     def sample(self, n, rng):
+    ...         return rng.uniform(-self.radius, self.radius, (n, self.dim))
+    >>> cv.check_manifold(CityBlock(dim=2, radius=3.0))
     """
 
     dim: int
     radius: float
-    """ρ: the domain's diameter is at most 2ρ."""
 
     def __init_subclass__(cls) -> None:
         register_traced(cls, "radius")

@@ -13,7 +13,22 @@ from .manifold import Manifold, polar, random_directions, squared_norm, unit_row
 
 
 class Sphere(Manifold):
-    """The round sphere. Normal coordinates fill the ball of radius 2ρ about the pole."""
+    """The round sphere. Normal coordinates fill the ball of radius 2ρ about the pole.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension d of S^d.
+    radius : float
+        ρ: antipodes are 2ρ apart, and the equator is ρ from the pole.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> space = cv.LatentSpace(cv.Sphere(dim=2, radius=5.0), cv.Logistic(1.0, 0.5))
+    >>> round(float(cv.distances(space, [[5, 0], [0, 5]])[0, 1]), 3)
+    5.0
+    """
 
     curvature = 1
     scale_free = True

@@ -17,10 +17,27 @@ class Link(abc.ABC):
     """A subclass gives `logit`, from whichever of the three fields it needs.
 
     One that changes its parent's `logit` inherits neither `is_bernstein` nor `is_affine`.
+
+    Parameters
+    ----------
+    threshold : float
+        R, the distance at which an edge has probability 1/2; negative if it never has.
+    temperature : float
+        T, which is positive; a lower one makes the probability fall more steeply.
+    bound : float
+        v, the greatest |λ| of a bounded link.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> class Quadratic(cv.Link):
+    ...     def logit(self, distance):
+    ...         return (self.threshold**2 - distance**2) / self.temperature
+    >>> cv.LatentSpace(cv.Euclidean(2, 1.0), Quadratic(1.0, 0.5)).logit_bound
+    6.0
     """
 
     threshold: float
-    """R, the distance at which an edge has probability 1/2; negative if it never has."""
     temperature: float
     bound: float = 2.0
 
@@ -54,7 +71,23 @@ class Link(abc.ABC):
 
 
 class Logistic(Link):
-    """λ(t) = (R − t)/(2T), the second link of (3.3)."""
+    """λ(t) = (R − t)/(2T), the second link of (3.3).
+
+    Parameters
+    ----------
+    threshold : float
+        R.
+    temperature : float
+        T.
+    bound : float
+        Not used.
+
+    Examples
+    --------
+    >>> import clsverify as cv
+    >>> cv.Logistic(threshold=3.0, temperature=0.5).logit(1.0)
+    2.0
+    """
 
     is_bernstein = is_affine = True
 
@@ -63,7 +96,17 @@ class Logistic(Link):
 
 
 class Bounded(Link):
-    """λ(t) = v·(2·exp(−t/s) − 1) with v = ``bound`` and s = R/ln 2, so that λ(R) = 0."""
+    """λ(t) = v·(2·exp(−t/s) − 1) with v = ``bound`` and s = R/ln 2, so that λ(R) = 0.
+
+    Parameters
+    ----------
+    threshold : float
+        R, which must be positive.
+    temperature : float
+        It does not enter the logit.
+    bound : float
+        v.
+    """
 
     is_bernstein = True
 
@@ -76,7 +119,17 @@ class Bounded(Link):
 
 
 class Step(Link):
-    """An edge exactly when t ≤ R, the first link of (3.3). It can be simulated but not fitted."""
+    """An edge exactly when t ≤ R, the first link of (3.3). It can be simulated but not fitted.
+
+    Parameters
+    ----------
+    threshold : float
+        R.
+    temperature : float
+        It does not enter the logit.
+    bound : float
+        Not used.
+    """
 
     def logit(self, distance: Array) -> Array:
         return jnp.where(distance <= self.threshold, jnp.inf, -jnp.inf)

@@ -8,8 +8,7 @@ from collections.abc import Callable
 import jax
 import numpy as np
 from jax import Array
-from scipy import optimize, special
-from scipy.stats import qmc
+from scipy import special
 
 from .._jax.tiles import dyad_mean
 from .._utils.errors import Impossible
@@ -27,6 +26,10 @@ _SMALLEST_RADIUS = 1e-3
 _QUADRATURE_POINTS = 2**17
 _SMALLEST_ANGLE = 1e-9
 _RADIAL_STEPS = 4096
+_RELATIVE_ERROR = 0.004
+"""The standard error of a mean degree that is found by sampling."""
+_FIRST_SAMPLE = 5e5
+"""Edges, in the sample that then grows until it has that error."""
 _HUB_SAMPLE = 2**21
 """Points drawn in hyperbolic space, where a few central ones hold most of the edges."""
 
@@ -55,7 +58,10 @@ def sized(
     def excess(radius: float, threshold: float, law: densities.Density = density) -> float:
         """The logarithm of the expected degree over the wanted one."""
         share = edge_share(*resized(radius, threshold), law, mean_degree / (n - 1))
-        return math.log(max(share * (n - 1), 1e-300) / mean_degree)
+        error = math.log(max(share * (n - 1), 1e-300) / mean_degree)
+        # An exact zero ends the search, which would otherwise go on to chase a sample's noise.
+        is_sampled = densities.radial_log_density(law, manifold, np.ones(1)) is None
+        return 0.0 if is_sampled and abs(error) < _RELATIVE_ERROR else error
 
     def solve(function: Callable[[float], float], start: float, limit: float) -> float:
         if (root := _falling_root(function, start, limit)) is None:
@@ -87,16 +93,20 @@ def sized(
 
 def _falling_root(function: Callable[[float], float], start: float, limit: float) -> float | None:
     """The positive root, up to ``limit``, of a falling function; None if it has none."""
+    from scipy import optimize  # Slow to import, and most spaces have no mean degree.
+
     function = functools.cache(function)
     low = high = start
     while function(high) > 0:
         if high >= limit:
             return None
         low, high = high, min(1.5 * high, limit)
-    while function(low) <= 0:
+    while function(low) < 0:
         if low < _SMALLEST_RADIUS:
             return None
         low, high = low / 1.5, low
+    if function(low) == 0:
+        return low
     return float(optimize.brentq(function, low, high, rtol=1e-5))
 
 
@@ -141,6 +151,8 @@ def _by_quadrature(manifold: Manifold, link: Link, radii: np.ndarray, masses: np
 
 @functools.cache
 def _sobol_points() -> np.ndarray:
+    from scipy.stats import qmc  # Slow to import, as above.
+
     return qmc.Sobol(3, seed=0).random(_QUADRATURE_POINTS).T.copy()
 
 
@@ -173,13 +185,15 @@ def _by_sampling(manifold: Manifold, link: Link, density: densities.Density, gue
     rough = rough_edge_count(manifold, link, few) / dyad_count(len(few))
     if rough > max(10 * guess, 1e-3):
         return rough
+    # The kept points may be far closer together than those that they stand for.
+    edges = max(rough_edge_count(manifold, link, x), guess * dyad_count(len(x)))
     total = sampled_sums(
         manifold,
         [link],
         [x],
         _probability,
-        standard_error=math.inf,
-        oversampling=2e6 / (guess * len(x) ** 2),
+        standard_error=_RELATIVE_ERROR * max(guess, rough) * dyads,
+        oversampling=_FIRST_SAMPLE / edges,
         masses=masses,
     )
     return float(total[0] / dyads)

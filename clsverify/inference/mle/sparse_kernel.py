@@ -1,7 +1,8 @@
 """The sparse kernel: a sum over the edges, the close dyads and a weighted sample of the far ones.
 
-It is an unbiased estimate of the dense kernel's sum near the layout for which it was drawn, as
-neighbour lists are in molecular dynamics, and its cost grows with the edges.
+Like a neighbour list in molecular dynamics, it holds near the layout for which it was drawn, and
+its cost grows with the edges. Its mean is the dense kernel's sum, except that a far edge or a far
+missing dyad also counts as a non-edge, which costs at most 1/oversampling nats each.
 """
 
 from collections.abc import Callable
