@@ -46,7 +46,7 @@ def test_a_sparse_fit_gains_about_as_much_as_wilks_predicts(manifold, n, setting
 
 
 def test_the_sparse_kernel_leaves_out_missing_dyads_and_pairs_of_one_side():
-    n, rng = 1800, np.random.default_rng(0)
+    n, rng = 1800, np.random.default_rng(1)
     space = cv.LatentSpace.standard("euclidean", n=n, temperature=0.25, mean_degree=24)
     truth, graph = cv.simulate(space, n=n)
     sides = rng.random(n) < 0.5

@@ -171,6 +171,8 @@ class SearchOptions:
         Up to this size a rugged sparse graph gets both plain continuation and unfolding.
     sparse_start_nodes : int
         A rugged sparse graph gets effort · sparse_start_nodes/n starts, and at least one.
+    strained_starts : int
+        While its best layout is strained, one of up to two_routes_nodes gets effort times so many.
     offers, offer_spread, least_offer_gain : int, float, float
         Relocation offers a sparse graph's node so many points, spread over this share of the reach
         about its neighbours. An offer must gain this many nats, to clear a sampled score's noise.
@@ -195,6 +197,8 @@ class SearchOptions:
     oversampling, last_oversampling, scoring_oversampling : float
         The sparse kernel takes a dyad with this multiple of its edge probability: in most climbs,
         in the last, and for relocation. The likelihood lost to noise falls in proportion.
+    unfolding_oversampling : float
+        The same while the link is hotter than the model's, where noise does no harm.
     sampled_dyads : float
         The most dyads in a sample, for each edge and node. The oversampling gives way to it.
     steps_per_sample, stale_gain : int, float
@@ -218,15 +222,17 @@ class SearchOptions:
     sparse_smoothings: tuple[float, ...] = (1.5, 0.7, 0.3, 0.1, 0.03)
     sparse_climb_evaluations: int = 24
     unfolding: tuple[tuple[float, float, float], ...] = (
-        (1.33, 0.1, 1.0),
-        (0.67, 0.15, 0.67),
+        (2.67, 0.012, 4.0),
+        (1.33, 0.04, 2.0),
+        (0.67, 0.13, 0.67),
         (0.33, 0.3, 0.4),
         (0.17, 0.6, 0.3),
         (0.08, 1.0, 0.2),
     )
-    unfolding_evaluations: int = 150
+    unfolding_evaluations: int = 100
     two_routes_nodes: int = 20_000
     sparse_start_nodes: int = 1500
+    strained_starts: int = 5
     sweeps: int = 0
     metropolis_temperature: float = 2.0
     jump_share: float = 0.6
@@ -244,6 +250,7 @@ class SearchOptions:
     edge_damping: float = 0.005
 
     oversampling: float = 30.0
+    unfolding_oversampling: float = 8.0
     last_oversampling: float = 100.0
     stalled_samples: int = 2
     lasting_share: float = 0.25

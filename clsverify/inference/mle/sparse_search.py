@@ -1,5 +1,6 @@
 """The search's moves on the sparse kernel, whose sample of dyads must follow the layout."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -32,8 +33,12 @@ class SparseSearch(Search):
         """The sample is redrawn every few steps while the layout is still changing."""
         options, n = self.options, self.dyads.n
         run = Run(method, objective, start, settings, self.build)
-        is_last = objective.smoothing < self.slight_smoothing
-        oversampling = options.last_oversampling if is_last else options.oversampling
+        is_unfolding = not self.is_free[1] and start.link[1] > math.log(
+            2 * self.space.link.temperature
+        )
+        oversampling = options.unfolding_oversampling if is_unfolding else options.oversampling
+        if objective.smoothing < self.slight_smoothing:
+            oversampling = options.last_oversampling
         record, gain, stalls = Optimum(start, -np.inf, True), 0.0, 0
         while run.state.evaluations < evaluations:
             run.state = run.state.resumed()
@@ -45,7 +50,8 @@ class SparseSearch(Search):
             stalls = stalls + 1 if fresh < record.value + wanted else 0
             if fresh > record.value:
                 record = Optimum(run.outcome()[0], fresh, True)
-            if method is LBFGS and stalls == options.stalled_samples:
+            # Unfolding goes on slowly, under more noise than would let its progress show.
+            if method is LBFGS and not is_unfolding and stalls == options.stalled_samples:
                 return record
             gain, steps = 0.0, 1
             while not run.state.converged and run.state.evaluations < evaluations:

@@ -57,16 +57,32 @@ def unfolding(search: Search, start: Variables) -> Optimum:
     Near percolation, and in trees, path lengths lay whole branches on top of each other. Under
     such a link they are drawn together, slip past each other, and part as it cools.
     """
-    options, link, at = search.options, search.space.link, start
-    dim, reach = search.space.manifold.dim, link.reach
+    options, manifold, link = search.options, search.space.manifold, search.space.link
+    # A fitted link may be best left hot. In flat space, shrinking the layout has the same effect.
+    may_stay_hot = search.is_free[0] and (search.is_free[1] or manifold.curvature == 0)
+    last = Optimum(start, -np.inf, False)
     for temperature, share, smoothing in options.unfolding:
-        if temperature * reach > link.temperature:
-            threshold = _threshold_for(share, temperature * reach, link, dim)
-            at = at._replace(link=np.array([threshold, math.log(temperature * reach)]))
-            at = search.climb(
-                at, smoothing * reach, evaluations=options.unfolding_evaluations, hold_link=True
-            ).at
-    return continuation(search, at._replace(link=start.link))
+        temperature, smoothing = temperature * link.reach, smoothing * link.reach
+        if temperature <= link.temperature:
+            break
+        threshold = _threshold_for(share, temperature, link, manifold.dim)
+        at = last.at._replace(link=np.array([threshold, math.log(temperature)]))
+        evaluations = options.unfolding_evaluations
+        if may_stay_hot:
+            trial = search.climb(
+                at, smoothing, evaluations=options.sparse_climb_evaluations, hold_link=True
+            )
+            if trial.value < last.value:
+                break
+            at, evaluations = trial.at, evaluations - options.sparse_climb_evaluations
+        last = search.climb(at, smoothing, evaluations=evaluations, hold_link=True)
+    at = last.at
+    if not may_stay_hot:
+        at = at._replace(link=start.link)
+    elif not search.is_free[1]:
+        factor = math.exp(start.link[1] - at.link[1])
+        at = Variables(factor * at.points, np.array([factor * at.link[0], start.link[1]]))
+    return continuation(search, at)
 
 
 def _threshold_for(share: float, temperature: float, link: Link, dim: int) -> float:

@@ -5,7 +5,6 @@ go on: to other starts and annealing for a dense graph, and to unfolding and oth
 sparse one. docs/architecture.md has a diagram.
 """
 
-import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple, cast
@@ -95,7 +94,12 @@ class Strategy:
             best = self._record(routes[1].__name__, stages.better(best, found))
         search.start_values.append(best.value)
         count = int(self.effort * options.sparse_start_nodes / n) if is_rugged else 1
-        for other in itertools.islice(starts, max(count - 1, 0)):
+        most = int(self.effort * options.strained_starts) if n <= options.two_routes_nodes else 1
+        while len(search.start_values) < count or (
+            len(search.start_values) < most and self._is_strained(best)
+        ):
+            if (other := next(starts, None)) is None:
+                break
             found = route(search, other)
             search.start_values.append(found.value)
             best = stages.better(best, found)
@@ -136,7 +140,8 @@ class Strategy:
 
     def _is_strained(self, best: Optimum) -> bool:
         """Whether a hotter link would fit better, as it does a folded or wrongly wound layout."""
-        if self.search.is_free[1]:
+        # A fitted link adapts to the strain instead.
+        if self.search.is_free.any():
             return False
         hotter = best.at._replace(link=best.at.link + np.array([0, self.options.misfit_warming]))
         gain = self.search.value(hotter, self.search.slight_smoothing) - best.value
