@@ -168,7 +168,8 @@ class SearchOptions:
         For each step of unfolding: the temperature in reaches, the share of the edges that its link
         expects, and the smoothing in reaches. Then the limit of each climb.
     two_routes_nodes : int
-        Up to this size a rugged sparse graph gets both plain continuation and unfolding.
+        Up to this size a rugged sparse graph gets both plain continuation and unfolding, and a
+        last relocation.
     sparse_start_nodes : int
         A rugged sparse graph gets effort · sparse_start_nodes/n starts, and at least one.
     strained_starts : int
@@ -203,9 +204,9 @@ class SearchOptions:
         The most dyads in a sample, for each edge and node. The oversampling gives way to it.
     steps_per_sample, stale_gain : int, float
         A sample is redrawn after so many steps, once they have gained this much.
-    stalled_samples, lasting_share : int, float
+    stalled_samples, lasting_share, lasting_gain : int, float, float
         A climb has converged when, so many times in a row, less than this share of the gain on one
-        sample survives on the next.
+        sample survives on the next, or less than this gain.
     """
 
     nudge: float = 0.05
@@ -222,14 +223,14 @@ class SearchOptions:
     sparse_smoothings: tuple[float, ...] = (1.5, 0.7, 0.3, 0.1, 0.03)
     sparse_climb_evaluations: int = 24
     unfolding: tuple[tuple[float, float, float], ...] = (
-        (2.67, 0.012, 4.0),
-        (1.33, 0.04, 2.0),
-        (0.67, 0.13, 0.67),
+        (2.67, 0.035, 4.0),
+        (1.33, 0.09, 1.7),
+        (0.67, 0.12, 0.5),
         (0.33, 0.3, 0.4),
         (0.17, 0.6, 0.3),
         (0.08, 1.0, 0.2),
     )
-    unfolding_evaluations: int = 100
+    unfolding_evaluations: int = 130
     two_routes_nodes: int = 20_000
     sparse_start_nodes: int = 1500
     strained_starts: int = 5
@@ -254,6 +255,7 @@ class SearchOptions:
     last_oversampling: float = 100.0
     stalled_samples: int = 2
     lasting_share: float = 0.25
+    lasting_gain: float = 0.005
     scoring_oversampling: float = 60.0
     sampled_dyads: float = 120.0
     steps_per_sample: int = 12

@@ -32,6 +32,9 @@ class SparseSearch(Search):
     ) -> Optimum:
         """The sample is redrawn every few steps while the layout is still changing."""
         options, n = self.options, self.dyads.n
+        if method is LBFGS:
+            # Any finer tolerance would be met only by fitting the sample's noise.
+            settings = max(settings, options.rough_tolerance * n)
         run = Run(method, objective, start, settings, self.build)
         is_unfolding = not self.is_free[1] and start.link[1] > math.log(
             2 * self.space.link.temperature
@@ -46,7 +49,7 @@ class SparseSearch(Search):
             # Only this first value is unbiased: the steps then fit the sample's noise too.
             fresh = run.step(parts)
             self.count(1)
-            wanted = max(options.rough_tolerance * n, options.lasting_share * gain)
+            wanted = max(options.lasting_gain * n, options.lasting_share * gain)
             stalls = stalls + 1 if fresh < record.value + wanted else 0
             if fresh > record.value:
                 record = Optimum(run.outcome()[0], fresh, True)

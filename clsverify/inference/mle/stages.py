@@ -76,13 +76,15 @@ def unfolding(search: Search, start: Variables) -> Optimum:
                 break
             at, evaluations = trial.at, evaluations - options.sparse_climb_evaluations
         last = search.climb(at, smoothing, evaluations=evaluations, hold_link=True)
-    at = last.at
     if not may_stay_hot:
-        at = at._replace(link=start.link)
-    elif not search.is_free[1]:
-        factor = math.exp(start.link[1] - at.link[1])
-        at = Variables(factor * at.points, np.array([factor * at.link[0], start.link[1]]))
-    return continuation(search, at)
+        return continuation(search, last.at._replace(link=start.link))
+    found = continuation(search, last.at)
+    if search.is_free[1]:
+        return found
+    points, (threshold, log_temperature) = found.at
+    factor = math.exp(start.link[1] - log_temperature)
+    shrunk = Variables(factor * points, np.array([factor * threshold, start.link[1]]))
+    return found._replace(at=shrunk)
 
 
 def _threshold_for(share: float, temperature: float, link: Link, dim: int) -> float:

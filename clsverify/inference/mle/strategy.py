@@ -104,6 +104,8 @@ class Strategy:
             search.start_values.append(found.value)
             best = stages.better(best, found)
         self._record("multistart", best)
+        if n > options.two_routes_nodes:
+            return best
         rounds = options.annealed_relocation_rounds if n <= ONE_PART_UP_TO else 1
         return self._record("relocation", stages.relocation(search, best, rounds))
 
