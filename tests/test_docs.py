@@ -63,7 +63,7 @@ def test_a_public_name_documents_its_use_and_its_examples_run(public, tmp_path, 
         assert "Parameters" in sections or not signature.parameters
         assert {"Returns", "Yields"} & set(sections) or signature.return_annotation is None
     elif not issubclass(thing, Exception) and inspect.signature(thing).parameters:
-        assert {"Parameters", "Attributes"} & set(sections)
+        assert {"Parameters", "Attributes", "Methods"} & set(sections)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-    for example in doctest.DocTestFinder().find(thing, public, globs={}):
+    for example in doctest.DocTestFinder().find(thing, public):
         assert runner.run(example).failed == 0

@@ -29,6 +29,7 @@ from jax.stages import Compiled, Lowered
 
 from .settings import CACHE_SUFFIX, WIDE_VECTORS
 
+_CONFIG: Any = jax.config
 _PACKAGE = Path(__file__).parents[1]
 _UNUSED_SECONDS = 30 * 24 * 3600
 """An entry that nothing has loaded for so long is deleted."""
@@ -58,7 +59,7 @@ def compile_once(lowered: Lowered, options: dict[str, Any], alias: str | None) -
 
 def load(name: str | None) -> Compiled | None:
     """A stored executable; None if it is absent or damaged, and will then be written anew."""
-    if name is None or not jax.config.jax_enable_compilation_cache:
+    if name is None or not _CONFIG.jax_enable_compilation_cache:
         return None
     path = _folder() / name
     try:
@@ -147,7 +148,7 @@ def _machine() -> tuple:
 
 
 def _folder() -> Path:
-    chosen = jax.config.jax_compilation_cache_dir
+    chosen = _CONFIG.jax_compilation_cache_dir
     if chosen and "://" not in chosen:
         return Path(chosen)
     return platformdirs.user_cache_path("clsverify") / "jax"
@@ -155,7 +156,7 @@ def _folder() -> Path:
 
 def _write(names: list[str | None], content: bytes) -> None:
     """Each entry appears whole or not at all."""
-    if not jax.config.jax_enable_compilation_cache:
+    if not _CONFIG.jax_enable_compilation_cache:
         return
     folder = _folder()
     folder.mkdir(parents=True, exist_ok=True)

@@ -67,7 +67,7 @@ class _Stored(Generic[T]):
     def __call__(self, *args: Any, **constants: Any) -> T:
         leaves, structure = jax.tree_util.tree_flatten(args)
         types = tuple(map(_type_of, leaves))
-        config = jax.config
+        config: Any = jax.config
         if None in types or config.jax_disable_jit or config.jax_default_device:
             return self._plain(*args, **constants)
         key = structure, tuple(constants.items()), types, _tracing_settings()
@@ -124,7 +124,7 @@ def _type_of(leaf: Any) -> Any:
 
 
 def _tracing_settings() -> tuple:
-    config = jax.config
+    config: Any = jax.config
     return (
         config.jax_enable_x64,
         config.jax_default_matmul_precision,

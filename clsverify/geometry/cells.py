@@ -114,8 +114,8 @@ def close_pairs(manifold: Manifold, positions: np.ndarray, within: float) -> Ite
     """Batches of (2, count) pairs of points, among which is every pair ``within`` this distance."""
     n = len(positions)
     if not manifold.chart().has_boxes:
-        for first in range(1, n):
-            yield np.array([np.full(first, first), np.arange(first)])
+        for node in range(1, n):
+            yield np.array([np.full(node, node), np.arange(node)])
         return
     tree = CellTree(manifold, positions, leaf=1)
     for _, first, second, close in tree.pairs(lambda bound: bound <= within * (1 + 1e-9), 0):
