@@ -249,7 +249,7 @@ def test_names_stay_text(read, text, names):
         ("<graphml><graph><node id='a'></graph>", "(?i)mismatch|tag"),
         ('{"vertices": []}', "JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
-        (gzip.compress(b"1 2\n" * 99)[:-12], "ended before"),
+        (gzip.compress(b"1 2\n" * 99, mtime=0)[:-12], "ended before"),
     ],
 )
 def test_doubtful_files_are_refused_with_the_cause(read, content, cause):
