@@ -17,9 +17,10 @@ from ..models.likelihood import edge_probabilities, kl_divergence, kl_null, mean
 from ..models.simulate import simulate
 from ..theory.bounds import theorem4_bound
 from . import goodness
-from .domain import free_parameters, refit
+from .domain import free_parameters
 from .model import NetworkFit
 from .prediction import chain_length
+from .search import refit
 from .uncertainty import displacements, node_table, radius_note
 
 T = TypeVar("T")

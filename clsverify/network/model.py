@@ -15,11 +15,12 @@ from ..inference.posterior.estimator import AVERAGED_DRAWS
 from ..inference.posterior.sampler import Posterior
 from ..models.links import Link
 from ..models.space import LatentSpace
-from .domain import UNIT_TEMPERATURE, fit_geometry, has_free_unit
+from .domain import UNIT_TEMPERATURE, has_free_unit
 from .existence import Optimum, diagnose
 from .graph import Network, counted, node_numbers
 from .io.reading import given_network
 from .prediction import Geometry, Predictor, calibrate, chain_length, mean_logits, sample_network
+from .search import fit_geometry
 from .selection import check_settings, compare_manifolds, comparison_notes, listed
 from .uncertainty import NetworkPosterior, summarise
 

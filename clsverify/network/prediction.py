@@ -16,9 +16,10 @@ from ..models.pairs import logits_between
 from ..models.space import LatentSpace
 from . import scores
 from .calibration import Calibration, Context
-from .domain import fit_geometry, free_parameters, has_free_unit
+from .domain import free_parameters, has_free_unit
 from .graph import Network
 from .holdout import PARTS, Fold, can_hold_out, deal_folds
+from .search import fit_geometry
 
 MAX_SAMPLED = 2048
 """The most nodes whose posterior is sampled by default, which then takes a minute or two."""
