@@ -42,8 +42,10 @@ def compile_once(lowered: Lowered, options: dict[str, Any], alias: str | None) -
     # A callback or a library's kernel is an address, which holds only in this process.
     if "custom_call" in program:
         return lowered.compile(options)
-    name = _entry_name(program, options, lowered.in_tree, lowered.out_tree)
-    if compiled := load(name):
+    # JAX may keep a constant's values outside the program, whose text then does not identify it.
+    is_whole = "jax.const" not in program
+    name = _entry_name(program, options, lowered.in_tree, lowered.out_tree) if is_whole else None
+    if name and (compiled := load(name)):
         with contextlib.suppress(OSError):
             _write([alias], (_folder() / name).read_bytes())
         return compiled

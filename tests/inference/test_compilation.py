@@ -68,7 +68,7 @@ def test_a_users_edit_is_never_served_old_code(compiled, monkeypatch):
     np.testing.assert_allclose(in_a_new_process(), 5 * EXPECTED)
 
 
-def test_a_large_table_in_a_users_code_is_part_of_its_entrys_name(compiled):
+def test_a_change_inside_a_users_large_table_is_seen(compiled):
     table = np.zeros(5000, np.float32)
     for value in (1, 2):
         table = table.copy()
