@@ -1,4 +1,4 @@
-"""Sparse graphs: the quality of blind fits, their cost at scale, and the simulator beside NetworKit.
+"""Sparse graphs: the quality of blind fits, their cost at scale, and the simulator's speed.
 
     python benchmarks/sparse.py [gains] [random] [simulate] [scale] [million] [--seed S]
 
