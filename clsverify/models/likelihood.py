@@ -24,6 +24,7 @@ from .graphs import Matrix
 from .links import Link
 from .matrices import MAX_NODES, dense, dyad_count, edge_weights
 from .pairs import logits_between, logits_of_tile, rough_edge_count
+from .simulate import MAX_EDGES
 from .space import LatentSpace
 from .sparse_sums import Term, sampled_sums
 
@@ -250,7 +251,8 @@ def _is_sampled(space: LatentSpace, x: np.ndarray) -> bool:
         return False
     if space.manifold.chart().has_boxes and np.isfinite(space.logit_bound):
         edges = rough_edge_count(space.manifold, space.link, x)
-        if edges < _SPARSE_BELOW * dyad_count(len(x)):
+        is_affordable = len(x) > MAX_NODES and edges <= 2 * MAX_EDGES
+        if is_affordable or edges < _SPARSE_BELOW * dyad_count(len(x)):
             return True
     check_count("unless the model is sparse, on a bundled manifold, n", len(x), 2, MAX_NODES)
     return False

@@ -17,7 +17,7 @@ from ..models.likelihood import edge_probabilities, kl_divergence, kl_null, mean
 from ..models.simulate import simulate
 from ..theory.bounds import theorem4_bound
 from . import goodness
-from .domain import free_parameters
+from .domain import fitted_parameters
 from .model import NetworkFit
 from .prediction import chain_length
 from .search import refit
@@ -174,11 +174,16 @@ def _attempt(fit: NetworkFit, replicate: int, bracket: bool) -> dict[str, Any]:
         return {"replicate": replicate, "error": f"{type(error).__name__}: {error}"}
 
 
+def _free(fit: NetworkFit) -> tuple[str, ...]:
+    """A refit must find all that the fit had to."""
+    return fitted_parameters(fit.space, fit.space.manifold.radius if fit.fixed_radius else None)
+
+
 def _replicate(fit: NetworkFit, replicate: int, bracket: bool) -> dict[str, Any]:
     space, truth, graph = fit.space, fit.positions, _draw(fit, replicate)
     _, fit_seed, bracket_seed = _seeds(fit, replicate)
     network = dataclasses.replace(fit.network, adjacency=graph)
-    found = refit(network, space, seed=fit_seed, effort=fit.effort)
+    found = refit(network, space, free=_free(fit), seed=fit_seed, effort=fit.effort)
     link, sides = found.space.link, network.sides
     values = {
         "converged": found.converged,
@@ -258,7 +263,7 @@ def _findings(
         f"If the model is true, a refit's KL gap is {mean['kl_gap']:.3g} nats per dyad, against "
         f"{mean['kl_null']:.3g} for a constant edge probability."
     ]
-    for key in free_parameters(fit.space):
+    for key in _free(fit):
         true = getattr(fit.space.link, key)
         notes[0] += (
             f" Its median {key} is {rows[key].median():.3g}, where the truth's is {true:.3g}."

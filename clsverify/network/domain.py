@@ -49,6 +49,14 @@ def has_free_unit(space: LatentSpace) -> bool:
     return space.manifold.scale_free and type(space.link) is Logistic
 
 
+def fitted_parameters(space: LatentSpace, radius: float | None) -> tuple[str, ...]:
+    """The link's fields that a network's fit frees, if ``radius`` is the one that was asked for."""
+    if space.manifold.curvature == 1 and radius is None and has_free_unit(space):
+        # A sphere cannot be widened, but fitting its temperature comes to the same.
+        return ("threshold", "temperature")
+    return free_parameters(space)
+
+
 @float64
 def free_parameters(space: LatentSpace) -> tuple[str, ...]:
     """The link's fields that can be fitted in a fixed domain: those on which it depends."""

@@ -16,7 +16,7 @@ from ..models.pairs import logits_between
 from ..models.space import LatentSpace
 from . import scores
 from .calibration import Calibration, Context
-from .domain import free_parameters, has_free_unit
+from .domain import fitted_parameters
 from .graph import Network
 from .holdout import PARTS, Fold, can_hold_out, deal_folds
 from .search import fit_geometry
@@ -67,10 +67,7 @@ def sample_network(
     progress: ProgressCallback | None = None,
 ) -> Posterior:
     """The posterior of positions and link in a fitted domain."""
-    free = free_parameters(space)
-    if space.manifold.curvature == 1 and geometry.radius is None and has_free_unit(space):
-        # The sphere's size was fitted too, and on a fixed one the temperature stands for it.
-        free = ("threshold", "temperature")
+    free = fitted_parameters(space, geometry.radius)
     return sample_posterior(
         network.adjacency,
         space,

@@ -18,8 +18,8 @@ from ..models.links import Link, Logistic
 from ..models.space import LatentSpace
 from .domain import (
     first_space,
+    fitted_parameters,
     free_parameters,
-    has_free_unit,
     in_units,
     scaled_link,
     trimmed,
@@ -91,7 +91,7 @@ def fit_geometry(
     best = best._replace(evaluations=fitter.evaluations, start_gaps=gaps)
     if radius is not None:
         return best._replace(space=with_radius(best.space, radius))
-    if fitter.resizes:
+    if fitter.free != free_parameters(space):
         return in_units(best)
     return trimmed(best) if space.manifold.curvature in (-1, 0) else best
 
@@ -107,9 +107,7 @@ class _Fitter:
         progress: ProgressCallback | None,
     ) -> None:
         self.network, self.space, self.radius, self.progress = network, space, radius, progress
-        # A sphere cannot be widened, but fitting its temperature comes to the same.
-        self.resizes = space.manifold.curvature == 1 and radius is None and has_free_unit(space)
-        self.free = ("threshold", "temperature") if self.resizes else free_parameters(space)
+        self.free = fitted_parameters(space, radius)
         self.evaluations = 0
 
     def from_scratch(self, seed: int, number: int, effort: float) -> Fit:
@@ -220,7 +218,9 @@ def _start_count(n: int, space: LatentSpace, effort: float) -> int:
     return math.ceil(effort * (2 if n <= _LARGE else 1))
 
 
-def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> Fit:
+def refit(
+    network: Network, space: LatentSpace, *, free: tuple[str, ...], seed: int, effort: float
+) -> Fit:
     """The blind fit of positions and link, in a domain that was fitted before."""
     effort = max(effort * min(1, _SMALL / network.nodes), SearchOptions.least_effort)
     search = functools.partial(
@@ -229,7 +229,7 @@ def refit(network: Network, space: LatentSpace, *, seed: int, effort: float) -> 
         seed=seed,
         missing=network.missing,
         sides=network.sides,
-        free=free_parameters(space),
+        free=free,
     )
     if space.manifold.curvature != -1 or not network.edges:
         return search(space, effort=effort)

@@ -78,6 +78,12 @@ def _corrected_bound(rows: pd.DataFrame) -> pd.Series:
 _OVER_CONFIGURATIONS: dict[str, Any] = {
     "the supremum is over configurations": "gamma != 'saturated'"
 }
+_NEGATIVE_TYPE: dict[str, Any] = {
+    "the manifold and link are among those known to be of negative type": lambda rows: (
+        rows["manifold"].isin(["euclidean", "hyperbolic", "sphere"])
+        & rows["link"].isin(["logistic", "bounded"])
+    )
+}
 _MAXIMUM: dict[str, Any] = {
     "the estimator maximises the likelihood": _seeks_maximum,
     "the fit is at least as likely as the truth": "loglik_fit >= loglik_true",
@@ -106,6 +112,9 @@ def _bound_check(form: Literal["printed", "corrected"], bound: Any, formula: str
         "Vacuous if at every n the bound exceeds the trivial bound v_n·mean|G − P|. Otherwise the "
         f"worst verdict among the other sizes. {exceedance.text}"
     )
+    hypotheses = AT_EACH_SIZE | _OVER_CONFIGURATIONS
+    if form == "corrected":
+        hypotheses |= _NEGATIVE_TYPE
     return cv.Check(
         "theorem4",
         "bound",
@@ -114,7 +123,7 @@ def _bound_check(form: Literal["printed", "corrected"], bound: Any, formula: str
         where=_each_graph_once,
         form=form,
         across=("n",),
-        hypotheses=AT_EACH_SIZE | _OVER_CONFIGURATIONS,
+        hypotheses=hypotheses,
         rivals=[SATURATED._replace(control=True)],
     )
 

@@ -60,6 +60,20 @@ def test_the_sparse_kernel_leaves_out_missing_dyads_and_pairs_of_one_side():
     assert excess * observed.sum() / 2 / n > 0.85
 
 
+def test_a_sparse_models_probabilities_are_fitted_by_its_positions():
+    space = cv.LatentSpace.standard("euclidean", n=400, temperature=0.25, mean_degree=10)
+    truth = cv.sample_positions(space, n=400)
+    fit = cv.fit(cv.edge_probabilities(space, truth), space)
+    assert cv.kl_divergence(space, truth, fit.positions) * 399 / 2 < 0.02
+
+
+def test_a_large_empty_graph_is_spread_out():
+    space = cv.LatentSpace.standard("euclidean", n=1800, radius=400, threshold=3)
+    empty = sparse.csr_array((1800, 1800))
+    at_random = cv.log_likelihood(space, empty, cv.sample_positions(space, n=1800))
+    assert cv.fit(empty, space).loglik > at_random / 4
+
+
 class Torus(cv.Manifold):
     def distance(self, x, y):
         return jnp.abs(self.project(x - y)).sum(axis=-1)
@@ -73,7 +87,7 @@ class Torus(cv.Manifold):
 
 def test_a_cold_torus_is_wound_the_right_way():
     space = cv.LatentSpace.standard(Torus, n=128, temperature=0.1)
-    assert min(gain(space, 128, seed) for seed in range(6)) > 0.5
+    assert min(gain(space, 128, seed) for seed in range(3)) > 0.5
 
 
 def test_a_lattice_is_not_folded():

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..._jax.threads import in_threads
 from ..._utils.errors import InputError
-from ...models.graphs import Matrix
+from ...models.graphs import Matrix, graph_from_edges
 from ...models.matrices import dense, dyad_count, edge_weights, symmetric
 from .kernel import padded_size
 
@@ -38,6 +38,24 @@ class Dyads:
     def graph(self) -> sparse.csr_array:
         """The observed edges."""
         return sparse.csr_array(self._edges, dtype=np.float32)
+
+    @functools.cached_property
+    def skeleton(self) -> sparse.csr_array:
+        """The graph, or for edge probabilities one drawn from them: it guides starts and offers."""
+        if self.weights.dtype == bool:
+            return self.graph
+        upper = sparse.triu(self.graph, format="coo")
+        drawn = np.random.default_rng(0).random(upper.nnz) < upper.data
+        return graph_from_edges(np.column_stack(upper.coords)[drawn], self.n).astype(np.float32)
+
+    def random_neighbours(self, rng: np.random.Generator) -> np.ndarray:
+        """One neighbour of each node; for a node with none, any node."""
+        graph = self.skeleton
+        degrees = np.diff(graph.indptr)
+        picks = graph.indptr[:-1] + (rng.random(self.n) * degrees).astype(int)
+        neighbours = rng.integers(self.n, size=self.n)
+        neighbours[degrees > 0] = graph.indices[picks[degrees > 0]]
+        return neighbours
 
     @functools.cached_property
     def corrections(self) -> tuple[np.ndarray, np.ndarray]:

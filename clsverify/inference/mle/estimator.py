@@ -193,7 +193,11 @@ def _least_threshold(link: Link) -> float:
 
 
 def _suits_sparse_kernel(dyads: Dyads, space: LatentSpace, options: SearchOptions) -> bool:
-    if space.manifold.chart().has_boxes and options.is_sparse(dyads.n, dyads.density):
+    # Edge probabilities may be small on average and yet nowhere zero.
+    is_sparse = options.is_sparse(dyads.n, dyads.density) and options.is_sparse(
+        dyads.n, dyads.graph.nnz / (2 * dyads.observed)
+    )
+    if is_sparse and space.manifold.chart().has_boxes:
         return dyads.n > ONE_PART_UP_TO
     check_count("unless the graph is sparse and the manifold bundled, n", dyads.n, 2, MAX_NODES)
     return False

@@ -12,11 +12,8 @@ def metropolis_sweep(search: Search, at: Variables, temperature: float) -> Varia
     This is for annealing only: nodes that move together do not keep detailed balance.
     """
     options, rng, n = search.options, search.rng, search.dyads.n
-    graph, chart = search.dyads.graph, search.space.manifold.chart()
-    degrees, points = np.diff(graph.indptr), at.points[:, :n]
-    picks = graph.indptr[:-1] + (rng.random(n) * degrees).astype(int)
-    hosts = rng.integers(n, size=n)
-    hosts[degrees > 0] = graph.indices[picks[degrees > 0]]
+    chart, points = search.space.manifold.chart(), at.points[:, :n]
+    hosts = search.dyads.random_neighbours(rng)
     reach, host_points = search.space_at(at).link.reach, points[:, hosts]
     noise = options.offer_spread * rng.standard_normal(points.shape)
     jumps = chart.beside(points, host_points, reach, noise)
@@ -24,7 +21,7 @@ def metropolis_sweep(search: Search, at: Variables, temperature: float) -> Varia
     sideways = jumps - chart.beside(points, host_points, reach, np.zeros_like(noise))
     outward = points / (np.linalg.norm(points, axis=0) + 1e-100) * search.unit
     step = 2 * rng.random(n) * sideways + rng.standard_normal(n) * outward
-    steps = points + step / np.sqrt(degrees + 1)
+    steps = points + step / np.sqrt(search.dyads.degrees + 1)
     offers = search.enter(search.leave(np.where(rng.random(n) < options.jump_share, jumps, steps)))
     smoothing = search.slight_smoothing
     gains = search.node_scores(at, offers, smoothing) - search.node_scores(at, None, smoothing)

@@ -154,6 +154,8 @@ class SearchOptions:
         sparse_density. The dense standard hyperbolic graph has about 2.5·√n.
     sparse_nodes : int
         Up to this size a sparse graph still begins with the cheaper spectral start.
+    small_sparse_factor : float
+        Its other starts include sparse ones if it would be sparse with so many times the edges.
     pivots : int
         The nodes from which path lengths are measured.
     hop_jitter : float
@@ -216,6 +218,7 @@ class SearchOptions:
     sparse_degree: float = 2.0
     sparse_density: float = 0.01
     sparse_nodes: int = 256
+    small_sparse_factor: float = 2.0
     pivots: int = 48
     hop_jitter: float = 0.15
     share_inside: float = 0.97
@@ -321,4 +324,4 @@ class SearchOptions:
 
     def is_sparse(self, n: int, density: float) -> bool:
         """Whether a graph with this share of its dyads as edges should get the sparse starts."""
-        return 0 < density < max(self.sparse_degree / n**0.5, self.sparse_density)
+        return density < max(self.sparse_degree / n**0.5, self.sparse_density)

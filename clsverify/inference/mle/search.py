@@ -64,6 +64,8 @@ class Search(abc.ABC):
         self.slight_smoothing = options.slight_smoothing * self.unit
         self.last_smoothing = options.last_smoothing * self.unit
         self.coarse_smoothing = manifold.chart().coarsest_smoothing(min(reach, 2 * manifold.radius))
+        self.is_unfolding = False
+        """Whether the link is hotter than the model's, so that a noisy objective does no harm."""
         self.relocation_gain = 0.0
         """What single nodes have gained by relocation, per node: a sign of a rugged landscape."""
         self.start_values: list[float] = []
@@ -100,15 +102,12 @@ class Search(abc.ABC):
 
         It is the best of a few points beside the node's neighbours.
         """
-        graph, n, manifold = self.dyads.graph, self.dyads.n, self.space.manifold
-        degrees, points = np.diff(graph.indptr), at.points[:, :n]
+        n, manifold = self.dyads.n, self.space.manifold
+        points = at.points[:, :n]
         reach = self.space_at(at).link.reach
         best, best_scores = np.array(at.points), np.full(n, -np.inf)
         for _ in range(self.options.offers):
-            picks = graph.indptr[:-1] + (self.rng.random(n) * degrees).astype(int)
-            # A node with no neighbours looks for room beside any other.
-            hosts = self.rng.integers(n, size=n)
-            hosts[degrees > 0] = graph.indices[picks[degrees > 0]]
+            hosts = self.dyads.random_neighbours(self.rng)
             noise = self.options.offer_spread * self.rng.standard_normal(points.shape)
             noise *= np.sqrt(2 / manifold.dim)
             offers = manifold.chart().beside(points, points[:, hosts], reach, noise)

@@ -1,6 +1,5 @@
 """The search's moves on the sparse kernel, whose sample of dyads must follow the layout."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -36,10 +35,7 @@ class SparseSearch(Search):
             # Any finer tolerance would be met only by fitting the sample's noise.
             settings = max(settings, options.rough_tolerance * n)
         run = Run(method, objective, start, settings, self.build)
-        is_unfolding = not self.is_free[1] and start.link[1] > math.log(
-            2 * self.space.link.temperature
-        )
-        oversampling = options.unfolding_oversampling if is_unfolding else options.oversampling
+        oversampling = options.unfolding_oversampling if self.is_unfolding else options.oversampling
         if objective.smoothing < self.slight_smoothing:
             oversampling = options.last_oversampling
         record, gain, stalls = Optimum(start, -np.inf, True), 0.0, 0
@@ -54,7 +50,7 @@ class SparseSearch(Search):
             if fresh > record.value:
                 record = Optimum(run.outcome()[0], fresh, True)
             # Unfolding goes on slowly, under more noise than would let its progress show.
-            if method is LBFGS and not is_unfolding and stalls == options.stalled_samples:
+            if method is LBFGS and not self.is_unfolding and stalls == options.stalled_samples:
                 return record
             gain, steps = 0.0, 1
             while not run.state.converged and run.state.evaluations < evaluations:

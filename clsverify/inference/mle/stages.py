@@ -57,34 +57,45 @@ def unfolding(search: Search, start: Variables) -> Optimum:
     Near percolation, and in trees, path lengths lay whole branches on top of each other. Under
     such a link they are drawn together, slip past each other, and part as it cools.
     """
-    options, manifold, link = search.options, search.space.manifold, search.space.link
+    search.is_unfolding = True
+    threshold_is_free, temperature_is_free = search.is_free
     # A fitted link may be best left hot. In flat space, shrinking the layout has the same effect.
-    may_stay_hot = search.is_free[0] and (search.is_free[1] or manifold.curvature == 0)
-    last = Optimum(start, -np.inf, False)
-    for temperature, share, smoothing in options.unfolding:
-        temperature, smoothing = temperature * link.reach, smoothing * link.reach
-        if temperature <= link.temperature:
-            break
-        threshold = _threshold_for(share, temperature, link, manifold.dim)
-        at = last.at._replace(link=np.array([threshold, math.log(temperature)]))
-        evaluations = options.unfolding_evaluations
-        if may_stay_hot:
-            trial = search.climb(
-                at, smoothing, evaluations=options.sparse_climb_evaluations, hold_link=True
-            )
-            if trial.value < last.value:
-                break
-            at, evaluations = trial.at, evaluations - options.sparse_climb_evaluations
-        last = search.climb(at, smoothing, evaluations=evaluations, hold_link=True)
+    may_stay_hot = threshold_is_free and (
+        temperature_is_free or search.space.manifold.curvature == 0
+    )
+    at = _down_the_hot_links(search, start, may_stay_hot)
     if not may_stay_hot:
-        return continuation(search, last.at._replace(link=start.link))
-    found = continuation(search, last.at)
-    if search.is_free[1]:
+        search.is_unfolding = False
+        return continuation(search, at._replace(link=start.link))
+    found = continuation(search, at)
+    search.is_unfolding = False
+    if temperature_is_free:
         return found
     points, (threshold, log_temperature) = found.at
     factor = math.exp(start.link[1] - log_temperature)
     shrunk = Variables(factor * points, np.array([factor * threshold, start.link[1]]))
     return found._replace(at=shrunk)
+
+
+def _down_the_hot_links(search: Search, start: Variables, may_stop: bool) -> Variables:
+    """Climb at each step of unfolding, until the model's own link or one that fits worse."""
+    options, link = search.options, search.space.link
+    last = Optimum(start, -np.inf, False)
+    for temperature, share, smoothing in options.unfolding:
+        temperature, smoothing = temperature * link.reach, smoothing * link.reach
+        if temperature <= link.temperature:
+            break
+        threshold = _threshold_for(share, temperature, link, search.space.manifold.dim)
+        at = last.at._replace(link=np.array([threshold, math.log(temperature)]))
+        evaluations = options.unfolding_evaluations
+        if may_stop:
+            few = options.sparse_climb_evaluations
+            trial = search.climb(at, smoothing, evaluations=few, hold_link=True)
+            if trial.value < last.value:
+                break
+            at, evaluations = trial.at, evaluations - few
+        last = search.climb(at, smoothing, evaluations=evaluations, hold_link=True)
+    return last.at
 
 
 def _threshold_for(share: float, temperature: float, link: Link, dim: int) -> float:

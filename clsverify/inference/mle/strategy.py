@@ -93,10 +93,12 @@ class Strategy:
             route = routes[1] if found.value > best.value else route
             best = self._record(routes[1].__name__, stages.better(best, found))
         search.start_values.append(best.value)
-        count = int(self.effort * options.sparse_start_nodes / n) if is_rugged else 1
-        most = int(self.effort * options.strained_starts) if n <= options.two_routes_nodes else 1
-        while len(search.start_values) < count or (
-            len(search.start_values) < most and self._is_strained(best)
+        planned = int(self.effort * options.sparse_start_nodes / n) if is_rugged else 1
+        if_strained = (
+            int(self.effort * options.strained_starts) if n <= options.two_routes_nodes else 1
+        )
+        while len(search.start_values) < planned or (
+            len(search.start_values) < if_strained and self._is_strained(best)
         ):
             if (other := next(starts, None)) is None:
                 break

@@ -20,7 +20,7 @@ def blind_starts(search: Search, link: np.ndarray) -> Iterator[Variables]:
         return Variables(search.enter_apart(layout), link)
 
     def sparse_start() -> Variables:
-        rivals = [entered(layout) for layout in sparse_layouts(dyads.graph, space, options, rng)]
+        rivals = [entered(layout) for layout in sparse_layouts(dyads.skeleton, space, options, rng)]
         if len(rivals) == 1:
             return rivals[0]
         return max(rivals, key=lambda at: search.value(at, search.coarse_smoothing))
@@ -34,8 +34,9 @@ def blind_starts(search: Search, link: np.ndarray) -> Iterator[Variables]:
             yield entered(next(spectral))
             if space.manifold.curvature is None:
                 yield entered(_from_neighbourhoods(search))
-        # A small sparse graph gets both kinds in turn; the spectral one is far cheaper.
-        if options.is_sparse(dyads.n, dyads.density):
+        # A small graph gets both kinds in turn only if it is very sparse: these cost far more.
+        is_very_sparse = options.is_sparse(dyads.n, options.small_sparse_factor * dyads.density)
+        if search.is_sparse or is_very_sparse:
             yield sparse_start()
 
 

@@ -19,6 +19,8 @@ def sparse_layouts(
     graph: sparse.csr_array, space: LatentSpace, options: SearchOptions, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """A few rival layouts, of which the likelihood is to choose one. Each call gives new ones."""
+    if not graph.nnz:
+        return [space.manifold.sample(graph.shape[0], rng)]
     if space.manifold.curvature != -1:
         return _from_path_lengths(graph, space, options, rng)
     radii = _hyperbolic_radii(np.diff(graph.indptr), space)
