@@ -11,6 +11,7 @@ import concurrent.futures
 import multiprocessing
 import resource
 import secrets
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,11 +34,14 @@ def space_of(manifold: str, n: int, **settings: Any) -> cv.LatentSpace:
 def replicate(manifold: str, n: int, seed: int, settings: dict[str, Any]) -> dict[str, Any]:
     space = space_of(manifold, n, **settings)
     truth, graph = cv.simulate(space, n=n, seed=seed, sparse=True)
+    began = time.process_time()
     seconds, fit = timed(cv.fit, graph, space, seed=seed)
+    cpu_seconds = time.process_time() - began
     return {
         "gain": (fit.loglik - cv.log_likelihood(space, graph, truth)) * (n - 1) / 2,
         "converged": fit.converged,
         "seconds": seconds,
+        "CPU seconds": cpu_seconds,
         "peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
     }
 

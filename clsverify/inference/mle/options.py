@@ -158,6 +158,8 @@ class SearchOptions:
         Its other starts include sparse ones if it would be sparse with so many times the edges.
     pivots : int
         The nodes from which path lengths are measured.
+    site_restarts : int
+        The searches for the pivots' places on a manifold that has no formula for them.
     hop_jitter : float
         In hops: noise that parts the nodes with equal path lengths.
     share_inside : float
@@ -220,6 +222,7 @@ class SearchOptions:
     sparse_nodes: int = 256
     small_sparse_factor: float = 2.0
     pivots: int = 48
+    site_restarts: int = 24
     hop_jitter: float = 0.15
     share_inside: float = 0.97
     ring: RingOptions = RingOptions()

@@ -49,4 +49,5 @@ def _from_neighbourhoods(search: Search) -> np.ndarray:
     pivots = search.rng.permutation(dyads.n)[: search.options.pivots]
     shared = dyads.times_edges(dyads.graph[pivots].toarray().T).T
     differences = dyads.degrees[pivots, None] + dyads.degrees - 2 * shared + 1e-6
-    return layout_among_sites(differences, pivots, search.space.manifold, search.rng)
+    # Two searches are enough here, since a dense graph gets many starts.
+    return layout_among_sites(differences, pivots, search.space.manifold, 2, search.rng)

@@ -13,7 +13,7 @@ from ....geometry.positions import distances_between
 
 _SITES = 1024
 """Random points, among which nodes are placed on a manifold that has no formula for it."""
-_SITE_RESTARTS, _SITE_SWEEPS = 24, 5
+_SITE_SWEEPS = 5
 """A wrong winding is common and final, so many short searches beat a few long ones."""
 
 
@@ -74,7 +74,11 @@ def _gram_factor(products: np.ndarray, columns: int) -> np.ndarray:
 
 
 def layout_among_sites(
-    lengths: np.ndarray, pivots: np.ndarray, manifold: Manifold, rng: np.random.Generator
+    lengths: np.ndarray,
+    pivots: np.ndarray,
+    manifold: Manifold,
+    restarts: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """For a graph that fills any manifold: the random sites whose distances match the lengths best.
 
@@ -96,6 +100,6 @@ def layout_among_sites(
             places[pivot] = np.einsum("ps,ps->s", errors, errors).argmin()
         return ((apart[places][:, places] - between) ** 2).sum(), places
 
-    places = min((placed() for _ in range(_SITE_RESTARTS)), key=lambda found: found[0])[1]
+    places = min((placed() for _ in range(restarts)), key=lambda found: found[0])[1]
     known = apart[places]
     return sites[((known**2).sum(axis=0) - 2 * wanted.T @ known).argmin(axis=1)]

@@ -47,7 +47,7 @@ def _from_path_lengths(
         layouts.append(manifold.arrange(unit, np.diff(largest.indptr)))
     elif manifold.curvature is None:
         layouts[0] += manifold.sample(len(flat), rng).mean(axis=0)
-        layouts.append(layout_among_sites(lengths, pivots, manifold, rng))
+        layouts.append(layout_among_sites(lengths, pivots, manifold, options.site_restarts, rng))
     return [packed(graph, labels, layout, hop, space, rng) for layout in layouts]
 
 
