@@ -51,7 +51,7 @@ def test_the_karate_club_is_fitted_as_well_as_by_latentnet(karate):
     ],
 )
 def test_public_networks_are_fitted_as_well_as_by_other_tools(name, manifold, theirs):
-    fit = cv.fit_network(GRAPHS / name, manifold)
+    fit = cv.fit_network(GRAPHS / name, manifold, effort=0.3 if manifold == "hyperbolic" else 1)
     assert cv.log_likelihood(fit.space, fit.network.adjacency, fit.positions) == pytest.approx(
         fit.loglik
     )

@@ -146,6 +146,9 @@ class SearchOptions:
     misfit_warming : float
         A layout that fits better when ln T is raised by this is strained, as a folded one is, and
         gets the whole budget.
+    winding_starts, same_winding : int, float
+        On a user's manifold, which may be a torus, a dense graph gets up to effort times so many
+        starts, until a second ends this near the best.
     always_global : bool
         Give the global search its whole budget whatever the signs, as real networks need.
 
@@ -215,6 +218,8 @@ class SearchOptions:
 
     nudge: float = 0.05
     misfit_warming: float = 0.2
+    winding_starts: int = 12
+    same_winding: float = 0.1
     always_global: bool = False
 
     sparse_degree: float = 2.0

@@ -117,6 +117,8 @@ class Strategy:
         share = 0 if is_short else self._restart_share(best)
         best, settled = stages.multistart(search, best, starts, share * budget)
         settled = settled and not options.always_global
+        if search.space.manifold.curvature is None:
+            best = self._until_confirmed(best, starts)
         self._record("multistart", best)
         # Too few steps to anneal: keep the current optimum.
         if settled or is_short:
@@ -129,6 +131,16 @@ class Strategy:
         return self._record(
             "langevin_annealing", stages.langevin_annealing(search, best, evaluations, runs)
         )
+
+    def _until_confirmed(self, best: Optimum, starts: Iterator[Variables]) -> Optimum:
+        """Other starts, until two agree on the best. Nothing else shows a wrong winding."""
+        search, options = self.search, self.options
+        for _ in range(len(search.start_values), int(self.effort * options.winding_starts)):
+            floor = best.value - options.same_winding * search.dyads.n
+            if sum(value > floor for value in search.start_values) > 1:
+                break
+            best = stages.multistart(search, best, starts, search.evaluations + 1)[0]
+        return best
 
     def _budget(self, best: Optimum) -> float:
         """The evaluations for the global search: more where the landscape is rugged."""
