@@ -5,6 +5,7 @@ only of the library's own code has a second name, from the library's source, whi
 """
 
 import contextlib
+import copyreg
 import functools
 import hashlib
 import math
@@ -25,6 +26,7 @@ import platformdirs
 import psutil
 from jax._src import config as jax_settings
 from jax.experimental import serialize_executable
+from jax.experimental.layout import Layout
 from jax.stages import Compiled, Lowered
 
 from .settings import CACHE_SUFFIX, WIDE_VECTORS
@@ -34,6 +36,9 @@ _PACKAGE = Path(__file__).parents[1]
 _UNUSED_SECONDS = 30 * 24 * 3600
 """An entry that nothing has loaded for so long is deleted."""
 _PLAIN_TYPES = (str, int, float, bool, type(None), np.dtype)
+
+# JAX 0.12 compares this singleton by identity, so a loaded copy would make equal types differ.
+copyreg.pickle(type(Layout.AUTO), lambda _: (getattr, (Layout, "AUTO")))
 
 
 def compile_once(lowered: Lowered, options: dict[str, Any], alias: str | None) -> Compiled:

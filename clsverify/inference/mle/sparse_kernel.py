@@ -131,7 +131,7 @@ def sparse_parts(
 ) -> list[DyadSample]:
     """The blocks ``drawn`` at this ``rate`` in ``tree``, or between ``offers`` and ``tree``."""
     first_tree = offers or tree
-    orders = [np.append(each.order, -1).astype(np.int32) for each in (first_tree, tree)]
+    orders = [np.concatenate([each.order, [-1]]).astype(np.int32) for each in (first_tree, tree)]
     first = orders[0].take(np.hstack([blocks.first for blocks in drawn]), mode="clip")
     second = orders[1].take(np.hstack([blocks.second for blocks in drawn]), mode="clip")
     weight = np.concatenate([blocks.weight for blocks in drawn])

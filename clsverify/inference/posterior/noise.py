@@ -96,7 +96,7 @@ def _anchors(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two random neighbours of each node for each iteration, and whether it can jump by them."""
     picks = rng.random((BATCH, 2, edges.shape[0])) * np.diff(edges.indptr)
-    neighbours = np.append(edges.indices, 0)[edges.indptr[:-1] + picks.astype(int)]
+    neighbours = np.pad(edges.indices, (0, 1))[edges.indptr[:-1] + picks.astype(int)]
     # Proposals are made before the sweep, so a node's anchors must come after it in the sweep.
     turns = order.argsort(axis=1)[:, None]
     later = (np.take_along_axis(turns, neighbours, axis=2) > turns).all(axis=1)
