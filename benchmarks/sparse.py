@@ -60,7 +60,7 @@ def gains(seed: int) -> Rows:
         yield row | {"mean over sizes": float(np.mean(means))}
 
 
-def random(seed: int, count: int = 40) -> Rows:
+def random(seed: int, count: int = 30) -> Rows:
     """Gains on settings drawn at random."""
     rng = np.random.default_rng(seed)
 

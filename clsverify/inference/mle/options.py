@@ -211,6 +211,8 @@ class SearchOptions:
         The most dyads in a sample, for each edge and node. The oversampling gives way to it.
     steps_per_sample, stale_gain : int, float
         A sample is redrawn after so many steps, once they have gained this much.
+    noise_tolerance : float
+        A climb on one sample ends when four steps add less than this share to its gain.
     stalled_samples, lasting_share, lasting_gain : int, float, float
         A climb has converged when, so many times in a row, less than this share of the gain on one
         sample survives on the next, or less than this gain.
@@ -266,7 +268,8 @@ class SearchOptions:
     last_oversampling: float = 100.0
     stalled_samples: int = 2
     lasting_share: float = 0.25
-    lasting_gain: float = 0.005
+    lasting_gain: float = 0.001
+    noise_tolerance: float = 0.04
     scoring_oversampling: float = 60.0
     sampled_dyads: float = 120.0
     steps_per_sample: int = 12

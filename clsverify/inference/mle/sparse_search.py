@@ -31,9 +31,6 @@ class SparseSearch(Search):
     ) -> Optimum:
         """The sample is redrawn every few steps while the layout is still changing."""
         options, n = self.options, self.dyads.n
-        if method is LBFGS:
-            # Any finer tolerance would be met only by fitting the sample's noise.
-            settings = max(settings, options.rough_tolerance * n)
         run = Run(method, objective, start, settings, self.build)
         oversampling = options.unfolding_oversampling if self.is_unfolding else options.oversampling
         if objective.smoothing < self.slight_smoothing:
@@ -59,6 +56,9 @@ class SparseSearch(Search):
                     break
                 gain, steps = max(gain, run.step(parts) - fresh), steps + 1
                 self.count(1)
+                if method is LBFGS:
+                    # A finer tolerance would be met only by fitting this sample's noise.
+                    run.settings = max(settings, options.noise_tolerance * gain)
             if run.state.converged and gain < options.stale_gain * n:
                 break
         return Optimum(*run.outcome())

@@ -62,8 +62,9 @@ def packed(
     positions[others] = rng.standard_normal(positions[others].shape) * reach / 4
     for label in np.flatnonzero(sizes[1:] >= _SHAPED_FROM) + 1:
         nodes = order[ends[label - 1] : ends[label]]
-        lengths = path_lengths(graph[nodes][:, nodes], _SMALL_PIVOTS, rng)[0]
-        positions[nodes] = positions[nodes] / 2 + hop * flat_layout(lengths, manifold.dim)
+        lengths, pivots = path_lengths(graph[nodes][:, nodes], _SMALL_PIVOTS, rng)
+        shape = flat_layout(lengths, pivots, manifold.dim)
+        positions[nodes] = positions[nodes] / 2 + hop * (shape - shape.mean(axis=0))
     coordinates = manifold.chart().packing_coordinates
     # The components of one batch do not see each other. A few strays need no more than one.
     batches = min(_BATCHES, 1 + int(200 * others.mean()))

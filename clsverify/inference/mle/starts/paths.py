@@ -1,7 +1,8 @@
-"""Layouts from the lengths of shortest paths to a few pivots: pivot MDS (Brandes and Pich, 2007).
+"""Layouts from the lengths of shortest paths to a few pivots, by landmark MDS.
 
-In a sparse graph of a space that is not hyperbolic, a path's length is nearly in proportion to the
-distance between its ends, so these layouts have no folds.
+The method is that of de Silva and Tenenbaum (2004). In a sparse graph of a space that is not
+hyperbolic, a path's length is nearly in proportion to the distance between its ends, so these
+layouts have no folds.
 """
 
 import numpy as np
@@ -50,25 +51,29 @@ def hop_counts(graph: sparse.csr_array, source: int) -> np.ndarray:
     return depths[rank]
 
 
-def flat_layout(lengths: np.ndarray, dim: int) -> np.ndarray:
-    """(n, dim) points about the origin, in units of path length."""
+def flat_layout(lengths: np.ndarray, pivots: np.ndarray, dim: int) -> np.ndarray:
+    """(n, dim) points about the pivots' mean, in units of path length."""
     squares = lengths**2
+    squares -= squares[:, pivots].mean(axis=1, keepdims=True)
     squares -= squares.mean(axis=0)
-    squares -= squares.mean(axis=1, keepdims=True)
-    return _gram_factor(squares / -2, dim)
+    return _gram_factor(squares / -2, pivots, dim)
 
 
-def round_layout(lengths: np.ndarray, dim: int) -> np.ndarray:
+def round_layout(lengths: np.ndarray, pivots: np.ndarray, dim: int) -> np.ndarray:
     """(n, dim + 1) unit vectors, for a graph that goes all round a sphere."""
-    return unit_rows(_gram_factor(np.cos(lengths * (np.pi / 2 / lengths.mean())), dim + 1))
+    cosines = np.cos(lengths * (np.pi / 2 / lengths.mean()))
+    return unit_rows(_gram_factor(cosines, pivots, dim + 1))
 
 
-def _gram_factor(products: np.ndarray, columns: int) -> np.ndarray:
-    """The points whose inner products with the pivots are about these (pivots, n) ``products``."""
-    pivots, n = products.shape
-    values, vectors = np.linalg.eigh((products @ products.T).astype(float))
-    values, vectors = values[::-1][:columns].clip(1e-12), vectors[:, ::-1][:, :columns]
-    weights = vectors * (n / pivots / values) ** 0.25
+def _gram_factor(products: np.ndarray, pivots: np.ndarray, columns: int) -> np.ndarray:
+    """The points with these (pivots, n) inner products with the pivots: Nyström's extension.
+
+    It is exact for true distances however unevenly the pivots lie, so it stretches no axis.
+    """
+    values, vectors = np.linalg.eigh(products[:, pivots].astype(float))
+    values, vectors = values[::-1][:columns], vectors[:, ::-1][:, :columns]
+    # A path or a star has fewer dimensions than are asked for, and the rest would be noise.
+    weights = vectors / np.sqrt(np.maximum(values, 1e-3 * values[0] + 1e-12))
     points = (products.T @ weights.astype(np.float32)).astype(float)
     return np.pad(points, ((0, 0), (0, columns - points.shape[1])))
 

@@ -35,7 +35,7 @@ def _from_path_lengths(
 ) -> list[np.ndarray]:
     manifold, (labels, largest) = space.manifold, largest_component(graph)
     lengths, pivots = path_lengths(largest, options.pivots, rng)
-    flat = flat_layout(lengths, manifold.dim)
+    flat = flat_layout(lengths, pivots, manifold.dim)
     # Nodes with the same path lengths would otherwise coincide.
     flat += options.hop_jitter * rng.standard_normal(flat.shape)
     hop = hop_length(flat, largest.nnz / len(flat), space, rng)
@@ -43,7 +43,7 @@ def _from_path_lengths(
     room = manifold.extent / np.quantile(np.linalg.norm(flat, axis=1), options.share_inside)
     layouts = [min(hop, room) * flat]
     if manifold.curvature == 1:
-        unit = round_layout(lengths, manifold.dim)
+        unit = round_layout(lengths, pivots, manifold.dim)
         layouts.append(manifold.arrange(unit, np.diff(largest.indptr)))
     elif manifold.curvature is None:
         layouts[0] += manifold.sample(len(flat), rng).mean(axis=0)
@@ -78,8 +78,8 @@ def _directions(
         half = sparse.csr_array((values, (first, second)), largest.shape)
         return half + half.T
 
-    lengths = path_lengths(symmetric(spans), options.pivots, rng, weighted=True)[0]
-    rivals = [round_layout(lengths, dim - 1)]
+    lengths, pivots = path_lengths(symmetric(spans), options.pivots, rng, weighted=True)
+    rivals = [round_layout(lengths, pivots, dim - 1)]
     if len(degrees) > 10 * dim:
         rivals.append(_eigenmap(symmetric(spans**-2), dim, rng))
     strays = random_directions(labels.max() + 1, dim, rng)[labels]
