@@ -30,7 +30,7 @@ def test_the_stored_rows_give_the_stored_verdicts(name, capsys):
 def test_stored_replicates_are_computed_again(tmp_path):
     cell = {"manifold": "euclidean", "temperature": 0.5, "n": 64}
     study = "clsverify.experiments.consistency"
-    fresh = cv.run_study(study, tmp_path / "again", replicates=2, **cell).current
+    fresh = cv.run_study(study, tmp_path / "again", replicates=2, seed=2027, **cell).current
     stored = cv.load_results(REFERENCE / "consistency").query("role == 'check'")
     both = fresh.merge(stored, on=[*cell, "replicate"])
     assert len(both) == 2

@@ -209,6 +209,9 @@ class SearchOptions:
         The same while the link is hotter than the model's, where noise does no harm.
     sampled_dyads : float
         The most dyads in a sample, for each edge and node. The oversampling gives way to it.
+    dense_instead : float
+        Unless all the dyads are at most this multiple of that limit: then they are all summed. Most
+        edges are then long, and a thin sample would miss the optimum.
     steps_per_sample, stale_gain : int, float
         A sample is redrawn after so many steps, once they have gained this much.
     noise_tolerance : float
@@ -272,6 +275,7 @@ class SearchOptions:
     noise_tolerance: float = 0.04
     scoring_oversampling: float = 60.0
     sampled_dyads: float = 120.0
+    dense_instead: float = 16.0
     steps_per_sample: int = 12
     stale_gain: float = 0.03
 

@@ -1,17 +1,21 @@
 """The search's moves on the sparse kernel, whose sample of dyads must follow the layout."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...geometry.cells import CellTree
 from ...models.dyad_sampling import BLOCK, Blocks, hazard_bound, sample_blocks
+from ...models.matrices import MAX_NODES
+from .dense_kernel import dense_parts
 from .driver import Method, Run
+from .kernel import Kernel
 from .lbfgs import LBFGS
 from .objective import Objective, Variables
 from .search import Optimum, Search
-from .sparse_kernel import DyadSample, sparse_parts
+from .sparse_kernel import sparse_parts
 
 _RECOVERY = 1.2
 """A thinned sample may grow by this factor each time, as the layout spreads out."""
@@ -63,25 +67,33 @@ class SparseSearch(Search):
                 break
         return Optimum(*run.outcome())
 
-    def scoring_parts(self, at: Variables, offers: np.ndarray | None) -> list[DyadSample]:
+    def scoring_parts(self, at: Variables, offers: np.ndarray | None) -> Sequence[Kernel]:
         return self._sample(at, self.options.scoring_oversampling, offers)
 
     def _sample(
         self, at: Variables, oversampling: float, offers: np.ndarray | None = None
-    ) -> list[DyadSample]:
+    ) -> Sequence[Kernel]:
         manifold, link = self.space.manifold, self.space_at(at).link
         tree = CellTree(manifold, self.leave(at.points), BLOCK)
         offered = None if offers is None else CellTree(manifold, self.leave(offers), BLOCK)
         bound = hazard_bound(link, 2 * manifold.radius)
         # A crowded layout or a hot link would otherwise make the sample as large as all dyads.
-        limit = self.options.sampled_dyads * (self.dyads.graph.nnz / 2 + self.dyads.n) / BLOCK**2
+        affordable = self.options.sampled_dyads * (self.dyads.graph.nnz / 2 + self.dyads.n)
+        limit = affordable / BLOCK**2
         if offered is not None:
             limit *= 2  # Each dyad is met from both of its ends.
         self._thinning = min(1.0, _RECOVERY * self._thinning)
         while (drawn := self._draw(tree, offered, bound, oversampling, limit)) is None:
+            is_affordable = self.dyads.observed <= self.options.dense_instead * affordable
+            if is_affordable and self.dyads.n <= MAX_NODES and not self.is_unfolding:
+                return self._all_dyads
             self._thinning /= 2
         rate = oversampling * self._thinning
         return sparse_parts(self.dyads, drawn, tree, lambda gap: rate * bound(gap), offered)
+
+    @functools.cached_property
+    def _all_dyads(self) -> Sequence[Kernel]:
+        return dense_parts(self.dyads)
 
     def _draw(
         self,
