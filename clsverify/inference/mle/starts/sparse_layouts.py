@@ -74,14 +74,12 @@ def _directions(
     spans = (degrees[first] * degrees[second].astype(float)) ** (1 / (dim - 1))
     spans /= np.sqrt((triangles + options.ring.lone_edge) / degrees[first])
 
-    def symmetric(values: np.ndarray) -> sparse.csr_array:
-        half = sparse.csr_array((values, (first, second)), largest.shape)
-        return half + half.T
-
-    lengths, pivots = path_lengths(symmetric(spans), options.pivots, rng, weighted=True)
+    half = sparse.csr_array((spans, (first, second)), largest.shape)
+    lengths, pivots = path_lengths(half + half.T, options.pivots, rng, weighted=True)
     rivals = [round_layout(lengths, pivots, dim - 1)]
     if len(degrees) > 10 * dim:
-        rivals.append(_eigenmap(symmetric(spans**-2), dim, rng))
+        # Under a hot link, long edges make path lengths useless, but widen the spectral gap.
+        rivals.append(_eigenmap(largest.astype(float), dim, rng))
     strays = random_directions(labels.max() + 1, dim, rng)[labels]
     layouts = [strays.copy() for _ in rivals]
     for layout, rival in zip(layouts, rivals, strict=True):
