@@ -272,7 +272,7 @@ class SearchOptions:
     stalled_samples: int = 2
     lasting_share: float = 0.25
     lasting_gain: float = 0.001
-    noise_tolerance: float = 0.04
+    noise_tolerance: float = 0.06
     scoring_oversampling: float = 60.0
     sampled_dyads: float = 120.0
     dense_instead: float = 16.0

@@ -68,12 +68,16 @@ def round_layout(lengths: np.ndarray, pivots: np.ndarray, dim: int) -> np.ndarra
 def _gram_factor(products: np.ndarray, pivots: np.ndarray, columns: int) -> np.ndarray:
     """The points with these (pivots, n) inner products with the pivots: Nyström's extension.
 
-    It is exact for true distances however unevenly the pivots lie, so it stretches no axis.
+    It is exact for true distances however unevenly the pivots lie, so it stretches no axis. The
+    axes are the leading ones of all nodes, as in Brandes and Pich's pivot MDS (2007): in a small
+    world the pivots alone would not find them.
     """
-    values, vectors = np.linalg.eigh(products[:, pivots].astype(float))
-    values, vectors = values[::-1][:columns], vectors[:, ::-1][:, :columns]
+    centred = products - products.mean(axis=1, keepdims=True)
+    axes = np.linalg.eigh((centred @ centred.T).astype(float))[1][:, ::-1][:, :columns]
+    values, turn = np.linalg.eigh(axes.T @ products[:, pivots] @ axes)
+    values, vectors = values[::-1], axes @ turn[:, ::-1]
     # A path or a star has fewer dimensions than are asked for, and the rest would be noise.
-    weights = vectors / np.sqrt(np.maximum(values, 1e-3 * values[0] + 1e-12))
+    weights = vectors / np.sqrt(np.maximum(values, 1e-3 * abs(values[0]) + 1e-12))
     points = (products.T @ weights.astype(np.float32)).astype(float)
     return np.pad(points, ((0, 0), (0, columns - points.shape[1])))
 
