@@ -29,7 +29,7 @@ def project(manifold: Manifold, positions: np.ndarray) -> np.ndarray:
 
 def distances_between(manifold: Manifold, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The distance from each row of ``x`` to the same row of ``y``."""
-    return by_rows(lambda a, b: _distances(manifold, a, b), x, y)
+    return by_rows(lambda a, b: compiled_distance(manifold, a, b), x, y)
 
 
 def translated(manifold: Manifold, x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
@@ -49,7 +49,8 @@ def on_boundary(manifold: Manifold, positions: np.ndarray, share: float = 0.999)
 
 
 @native
-def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
+def compiled_distance(manifold: Manifold, x: Array, y: Array) -> Array:
+    """`Manifold.distance`, compiled once for each shape; to be called in `float64`."""
     return manifold.distance(x, y)
 
 

@@ -19,7 +19,7 @@ from .._jax.fusion import native
 from .._jax.tiles import SIDE, Tile, dyad_mean, padded, symmetric_matrix
 from .._utils.arguments import check_count
 from ..geometry.manifold import Manifold
-from ..geometry.positions import as_positions
+from ..geometry.positions import as_positions, compiled_distance
 from .graphs import Matrix
 from .links import Link
 from .matrices import MAX_NODES, dense, dyad_count, edge_weights
@@ -51,7 +51,7 @@ def distances(space: LatentSpace, positions: ArrayLike) -> np.ndarray:
         (n, n) and symmetric.
     """
     x = _few_positions(space, positions)
-    return symmetric_matrix(len(x), lambda tile: _distances(space.manifold, *tile.ends(x)))
+    return symmetric_matrix(len(x), lambda tile: compiled_distance(space.manifold, *tile.ends(x)))
 
 
 def logits(space: LatentSpace, positions: ArrayLike) -> np.ndarray:
@@ -302,11 +302,6 @@ def _null_terms(logit: Array, slope: Array) -> tuple[Array, Array]:
     """slope·P less the entropy, and P."""
     chance = jax.nn.sigmoid(logit)
     return slope * chance - _cross_entropy(logit, chance, 1 - chance), chance
-
-
-@native
-def _distances(manifold: Manifold, x: Array, y: Array) -> Array:
-    return manifold.distance(x, y)
 
 
 @native

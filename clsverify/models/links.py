@@ -139,3 +139,12 @@ class Step(Link):
             "the step link cannot be fitted: its logit is infinite and has no gradient, against "
             "Definition 1(3) and (4); use link=logistic with a small temperature"
         )
+
+
+def needs_positive_threshold(link: Link) -> bool:
+    """Whether a link refuses a negative threshold, as the bounded one does."""
+    try:
+        dataclasses.replace(link, threshold=-1.0).validate()
+    except Impossible:
+        return True
+    return False

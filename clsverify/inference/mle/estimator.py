@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from ..._jax.precision import float64
 from ..._jax.threads import single_blas_thread
 from ..._utils.arguments import check_count, check_positive, generator
-from ..._utils.errors import Impossible, InputError
+from ..._utils.errors import InputError
 from ...geometry.positions import as_positions, project
 from ...models.likelihood import mean_log_likelihood
-from ...models.links import Link
+from ...models.links import needs_positive_threshold
 from ...models.matrices import MAX_NODES
 from ...models.space import LatentSpace
 from .dense_kernel import ONE_PART_UP_TO
@@ -130,7 +130,8 @@ def fit(
     link = np.array([space.link.threshold, math.log(space.link.temperature)])
     limits = np.array([link, link])
     if "threshold" in free:
-        limits[:, 0] = _least_threshold(space.link), _MAX_THRESHOLD
+        least = 1 / _MAX_THRESHOLD if needs_positive_threshold(space.link) else -_MAX_THRESHOLD
+        limits[:, 0] = least, _MAX_THRESHOLD
     if "temperature" in free:
         limits[:, 1] = np.log(_TEMPERATURE_RANGE)
     options = options or SearchOptions()
@@ -181,15 +182,6 @@ def _check_space(space: LatentSpace) -> None:
             f"{type(space).__name__}"
         )
     space.check_fittable()
-
-
-def _least_threshold(link: Link) -> float:
-    """A link that refuses a negative threshold, as the bounded one does, keeps a positive one."""
-    try:
-        dataclasses.replace(link, threshold=-1.0).validate()
-    except Impossible:
-        return 1 / _MAX_THRESHOLD
-    return -_MAX_THRESHOLD
 
 
 def _suits_sparse_kernel(dyads: Dyads, space: LatentSpace, options: SearchOptions) -> bool:

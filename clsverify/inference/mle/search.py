@@ -14,6 +14,7 @@ from ..._jax.fusion import native, on_cpu
 from ..._jax.tiles import by_rows, padded
 from ...geometry.manifold import Manifold
 from ...models.space import LatentSpace
+from ..rounding import working_dtypes
 from .driver import Method, sum_of_parts
 from .dyads import Dyads
 from .kernel import Kernel
@@ -25,8 +26,6 @@ from .options import SearchOptions
 _ACCELERATOR_LANES = 2**17
 """Dyads at once, on a GPU."""
 _FLOAT32_ROUNDING = 6e-8
-_LOGIT_ERROR = 1e-3
-"""The most by which rounding may move a logit near the threshold."""
 _UNITS_IN_REACH = 5.0
 """The search's unit of length is this fraction of the link's reach, and at most 1."""
 _COINCIDENT = 1e-3
@@ -75,7 +74,7 @@ class Search(abc.ABC):
         )
         """Whether the graph has too few edges for the spectral start and for shared candidates."""
         free_link = bool(self.is_free.any())
-        dtype, feature_dtype = _precisions(space)
+        feature_dtype, dtype = working_dtypes(space, _FLOAT32_ROUNDING)
         self.build = Build(dtype, free_link, 0 if on_cpu() else _ACCELERATOR_LANES, feature_dtype)
         # Two random directions at each node, along which its information is measured.
         coordinates = _chart_dimension(manifold)
@@ -218,17 +217,6 @@ class Search(abc.ABC):
         self.evaluations += evaluations
         if self.progress:
             self.progress(self.evaluations)
-
-
-def _precisions(space: LatentSpace) -> tuple[str, str]:
-    """Of distances and of features: float32, unless its rounding would move a logit too far."""
-    radius, far = space.manifold.radius, space.manifold.chart().magnification(space.link.reach)
-    per_length = _FLOAT32_ROUNDING * max(space.logit_bound / radius, 1)
-    if per_length * far < _LOGIT_ERROR:
-        return "float32", "float32"
-    if per_length * radius < _LOGIT_ERROR and np.isfinite(far):
-        return "float32", "float64"
-    return "float64", "float64"
 
 
 @functools.lru_cache(maxsize=64)

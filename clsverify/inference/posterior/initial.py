@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
 from ..._jax.tiles import padded
-from ..._utils.errors import Impossible
 from ...geometry.manifold import unit_rows
 from ...geometry.positions import project
-from ...models.links import Link
+from ...models.links import needs_positive_threshold
 from ...models.space import LatentSpace
+from ..rounding import working_dtypes
 from .blocks import LEVELS
 from .chain import State, Target
 from .metropolis import Model, Precision
@@ -30,9 +29,6 @@ from .prior import (
     log_shares,
 )
 
-_LOGIT_ERROR = 1e-3
-"""The most that float32 rounding may move a logit."""
-
 
 def padded_size(n: int) -> int:
     """One of few sizes, as each is compiled: 64, 128, 192, 256, 384, 512, 768, …"""
@@ -42,14 +38,8 @@ def padded_size(n: int) -> int:
 
 def precision_for(space: LatentSpace) -> Precision:
     """Float32 wherever its rounding is negligible, even if the link becomes twice as sharp."""
-    manifold = space.manifold
-    per_length = 2 * float(np.finfo("float32").eps) * max(space.logit_bound / manifold.radius, 1)
-    magnification = manifold.chart().magnification(space.link.reach)
-    if per_length * magnification < _LOGIT_ERROR:
-        return Precision("float32", "float32")
-    if per_length * manifold.radius < _LOGIT_ERROR and math.isfinite(magnification):
-        return Precision("float64", "float32")
-    return Precision("float64", "float64")
+    features, distances = working_dtypes(space, 2 * float(np.finfo("float32").eps))
+    return Precision(features, distances)
 
 
 def make_target(
@@ -61,7 +51,7 @@ def make_target(
         # A link that is held may lie so far out in the prior that rounding would swamp the rest.
         prior = prior._replace(log_odds=(0.0, math.inf))
     least = np.full(PARAMETERS, -np.inf)
-    if _needs_positive_threshold(space.link):
+    if needs_positive_threshold(space.link):
         least[THRESHOLD] = 0
     ridge = np.zeros(PARAMETERS)
     if space.manifold.curvature == -1 and "threshold" in free:
@@ -111,11 +101,3 @@ def first_state(target: Target, positions: np.ndarray, free: Collection[str]) ->
     # The last two rows are for whole clusters.
     log_steps = np.log(np.vstack([steps, steps[1:2]])).repeat(2, axis=0)
     return State(Configuration(points, centres, parameters), np.zeros(()), log_steps, factor)
-
-
-def _needs_positive_threshold(link: Link) -> bool:
-    try:
-        replace(link, threshold=-1.0).validate()
-    except Impossible:
-        return True
-    return False
